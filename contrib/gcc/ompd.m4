@@ -1,0 +1,21 @@
+dnl OMPD support, for libgomp's configure.ac.
+dnl SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+AC_ARG_ENABLE([ompd],
+  [AS_HELP_STRING([--disable-ompd],
+    [leave out the OpenMP debugging interface and libgompd])])
+AC_MSG_CHECKING([whether to support OMPD])
+case "$enable_ompd,$host,$enable_shared,$enable_symvers" in
+  no,*)
+    ;;
+  *,*-linux*,yes,gnu)
+    enable_ompd=yes
+    AC_DEFINE(LIBGOMP_OMPD, 1, [Define to 1 to support OMPD.])
+    ;;
+  *)
+    # A top-level --enable-ompd reaches the accelerators' libgomp too.
+    enable_ompd=no
+    ;;
+esac
+AC_MSG_RESULT([$enable_ompd])
+AM_CONDITIONAL([LIBGOMP_OMPD], [test $enable_ompd = yes])

@@ -1,0 +1,35 @@
+# What the build scripts share.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+# shellcheck shell=bash disable=SC2034
+
+project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+supported_gcc=(12 13 14 15 16)
+
+die() {
+  echo "$*" >&2
+  exit 1
+}
+
+# Set scratch to a directory that lasts as long as the script.
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  chmod 755 "$scratch"
+}
+
+# Run a command with its output in the file $1, whose end is shown on failure.
+logged() {
+  local log=$1
+  shift
+  "$@" > "$log" 2>&1 && return
+  tail -n 40 "$log" >&2
+  die "That failed; all of its output is in $log."
+}
+
+require_supported_gcc() {
+  local version
+  version=$(cat "$1/gcc/BASE-VER" 2> /dev/null) || version="of unknown version"
+  [[ " ${supported_gcc[*]} " == *" ${version%%.*} "* ]] ||
+    die "This is GCC $version, and libgompd supports ${supported_gcc[0]} to" \
+      "${supported_gcc[-1]}.  Use one of those (Debian: gcc-12-source)."
+}
