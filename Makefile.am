@@ -13,6 +13,7 @@ EXTRA_DIST = README.md COPYING.RUNTIME quickstart .clang-format ruff.toml mypy.i
 gompd_librarydir = $(libdir)
 gompd_includedir = $(includedir)/gompd
 gompd_runtimedir = $(libdir)/gompd
+gompd_hookdir = $(gompd_runtimedir)
 gompd_pythondir = $(datadir)/gompd/python
 gompd_runtime_builddir = runtime/lib
 
@@ -20,6 +21,7 @@ include ompd-sources.am
 include libgompd.am
 include scripts/runtime.am
 include testsuite/Makefrag.am
+include testsuite/ports/Makefrag.am
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = libgompd.pc
@@ -46,11 +48,11 @@ patch-series:
 	$(srcdir)/contrib/patch-series '$(with_gcc_source)' patch-series
 
 clean-local:
-	rm -rf runtime baseline cross patch-series testsuite/ompd-work
+	rm -rf runtime baseline ports inst patch-series testsuite/ompd-work
 	rm -f testsuite/ompd.log testsuite/ompd.sum
 
 distclean-local:
-	rm -rf gcc-source
+	rm -rf gcc-source downloads
 
 dist-hook:
 	find $(distdir) \( -name __pycache__ -o -name ompd-work \

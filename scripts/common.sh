@@ -33,3 +33,24 @@ require_supported_gcc() {
     die "This is GCC $version, and libgompd supports ${supported_gcc[0]} to" \
       "${supported_gcc[-1]}.  Use one of those (Debian: gcc-12-source)."
 }
+
+# Install those of the named Debian packages that are missing.
+install_packages() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q)
+  command -v apt-get > /dev/null ||
+    die "This script knows only Debian's packages.  See docs/building.md."
+  for package; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2> /dev/null |
+      grep -cx installed)" != 0 ] || missing+=("$package")
+  done
+  [ ${#missing[@]} != 0 ] || return 0
+  if [ $EUID != 0 ]; then
+    command -v sudo > /dev/null ||
+      die "There is no sudo.  Have root run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}"
+  "${apt[@]}" update > /dev/null || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" > /dev/null ||
+    die "That failed.  Have root run: apt-get install ${missing[*]}"
+}

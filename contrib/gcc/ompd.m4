@@ -19,3 +19,20 @@ case "$enable_ompd,$host,$enable_shared,$enable_symvers" in
 esac
 AC_MSG_RESULT([$enable_ompd])
 AM_CONDITIONAL([LIBGOMP_OMPD], [test $enable_ompd = yes])
+
+# A debugger can load only the libgompd of the default multilib.
+gompd_runtimedir='$(toolexeclibdir)'
+if test -n "$with_multisubdir"; then
+  if test $enable_version_specific_runtime_libs = yes; then
+    gompd_runtimedir='$(toolexecdir)/$(gcc_version)'
+  else
+    gompd_default_cc=`echo " $CC" | sed 's/ -m[[^ ]]*//g'`
+    gompd_runtimedir=${toolexeclibdir%/$multi_os_directory}
+    gompd_runtimedir=$gompd_runtimedir/`$gompd_default_cc -print-multi-os-directory`
+  fi
+fi
+AC_SUBST([gompd_runtimedir])
+
+# The gompd command goes in bindir, so it must be a program for this machine.
+AM_CONDITIONAL([GOMPD_COMMAND],
+  [test -z "$with_multisubdir" && test "${with_cross_host:-no}" = no])
