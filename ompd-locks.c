@@ -1,0 +1,119 @@
+/* Who holds a lock.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#include "ompd-snapshot.h"
+
+static gompd_lock_state_t
+state_of_absent_owner (const gompd_snapshot_t *snapshot, uint64_t serial)
+{
+  if (serial > GOMPD_LOADER_SERIAL + RUNTIME (snapshot, serials))
+    return gompd_lock_invalid;
+  if (!snapshot->whole)
+    return gompd_lock_held_by_unknown;
+  if (RUNTIME (snapshot, forked)
+      && serial <= GOMPD_LOADER_SERIAL + RUNTIME (snapshot, fork_serials))
+    return gompd_lock_held_in_parent;
+  return gompd_lock_held_by_ended;
+}
+
+/* Fill in the state and the owner of LOCK.  */
+
+static ompd_rc_t
+read_lock (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
+{
+  gompd_space_t *space = snapshot->base.space;
+  uint64_t word;
+  lock->state = gompd_lock_invalid;
+  lock->owner = GOMPD_NONE;
+  CHECK_RET (
+      gompd_read_number (space, lock->address, sizeof (int32_t), &word));
+
+  int64_t value = gompd_signed (word, sizeof (int32_t));
+  uint64_t serial = value < 0 ? -value : value;
+  if (serial == 0)
+    lock->state = gompd_lock_free;
+  else if (serial == GOMPD_NO_SERIAL
+	   || !CONSTANT (space, GOMPD_LOCKS_NAME_OWNER))
+    lock->state = gompd_lock_held_by_unknown;
+  else
+    {
+      lock->owner = gompd_map_get (&snapshot->thread_with_serial, serial);
+      lock->state = lock->owner != GOMPD_NONE
+			? gompd_lock_held
+			: state_of_absent_owner (snapshot, serial);
+    }
+  return ompd_rc_ok;
+}
+
+/* Give in *ROW the lock of KIND at ADDRESS.  One that is new is added if it is
+   AWAITED or held.  */
+
+static ompd_rc_t
+add_lock (gompd_snapshot_t *snapshot, ompd_addr_t address,
+	  gompd_lock_kind_t kind, bool awaited, int64_t *row)
+{
+  *row = gompd_map_get (&snapshot->lock_at, address);
+  if (*row != GOMPD_NONE)
+    return ompd_rc_ok;
+
+  gompd_lock_row_t lock = { .address = address, .kind = kind };
+  ompd_rc_t rc = read_lock (snapshot, &lock);
+  if (gompd_is_fatal (rc) || (lock.state == gompd_lock_free && !awaited))
+    return rc;
+  *row = snapshot->locks.count;
+  CHECK_RET (APPEND (snapshot->locks, lock));
+  return gompd_map_put (&snapshot->lock_at, address, *row);
+}
+
+/* Add the lock of KIND that the runtime's variable POINTER leads to.  */
+
+static ompd_rc_t
+add_own_lock (gompd_snapshot_t *snapshot, const struct gompd_entry *pointer,
+	      gompd_lock_kind_t kind)
+{
+  ompd_addr_t address;
+  int64_t row;
+  ompd_rc_t rc = gompd_read_entry (snapshot->base.space, 0, pointer, &address);
+  if (rc != ompd_rc_ok)
+    return gompd_is_fatal (rc) ? rc : ompd_rc_ok;
+  return add_lock (snapshot, address, kind, false, &row);
+}
+
+ompd_rc_t
+gompd_add_locks (gompd_snapshot_t *snapshot)
+{
+  static const gompd_lock_kind_t kinds[GOMPD_LAST_WAIT + 1]
+      = { [GOMPD_LOCK] = gompd_lock_simple,
+	  [GOMPD_NEST_LOCK] = gompd_lock_nest,
+	  [GOMPD_CRITICAL] = gompd_lock_critical,
+	  [GOMPD_NAMED_CRITICAL] = gompd_lock_named_critical,
+	  [GOMPD_ATOMIC] = gompd_lock_atomic };
+  for (size_t i = 0; i < snapshot->threads.count; i++)
+    {
+      gompd_thread_row_t *row = &snapshot->threads.at[i];
+      if (row->wait != gompd_wait_lock)
+	continue;
+      struct gompd_spot wait
+	  = gompd_top (snapshot->thread_extras.at[i].thread);
+      CHECK_RET (add_lock (snapshot, row->wait_id,
+			   kinds[gompd_at (wait)->kind], true, &row->lock));
+    }
+
+  const gompd_space_t *space = snapshot->base.space;
+  CHECK_RET (add_own_lock (snapshot, VARIABLE (space, gompd_default_lock),
+			   gompd_lock_critical));
+  return add_own_lock (snapshot, VARIABLE (space, gompd_atomic_lock),
+		       gompd_lock_atomic);
+}
+
+ompd_rc_t
+gompd_get_lock_owner (gompd_snapshot_t *snapshot, ompd_addr_t address,
+		      int64_t *state, int64_t *owner)
+{
+  CHECK (snapshot, state, owner);
+  gompd_lock_row_t lock = { .address = address };
+  CHECK_RET (read_lock (snapshot, &lock));
+  *state = lock.state;
+  *owner = lock.owner;
+  return ompd_rc_ok;
+}

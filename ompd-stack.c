@@ -1,0 +1,342 @@
+/* Reading a thread's stack of activities, and the handles that point into
+   it.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#include "ompd-model.h"
+
+static bool
+is_region (const struct gompd_activity *activity)
+{
+  return activity->kind == GOMPD_PARALLEL || activity->kind == GOMPD_MEMBER
+	 || activity->kind == GOMPD_TEAMS || activity->kind == GOMPD_TARGET;
+}
+
+static bool
+is_task (const struct gompd_activity *activity)
+{
+  if (activity->kind == GOMPD_PARALLEL || activity->kind == GOMPD_TARGET)
+    return activity->phase != GOMPD_STARTING
+	   && activity->phase != GOMPD_ENDING;
+  return activity->kind != GOMPD_TEAMS && activity->kind < GOMPD_FIRST_WAIT;
+}
+
+/* Read the activity at ADDRESS into *ACTIVITY, and what is under it into
+ *BELOW.  */
+
+static ompd_rc_t
+read_activity (gompd_space_t *space, ompd_addr_t address,
+	       struct gompd_activity *activity, ompd_addr_t *below)
+{
+  struct gompd_struct copy;
+  CHECK_RET (GET_STRUCT (space, address, gompd_activity, &copy));
+  *below = FIELD (&copy, gompd_activity, below);
+  *activity = (struct gompd_activity){
+    .address = address,
+    .key = address,
+    .id = FIELD (&copy, gompd_activity, id),
+    .object = FIELD (&copy, gompd_activity, object),
+    .detail = FIELD (&copy, gompd_activity, detail),
+    .number = FIELD (&copy, gompd_activity, number),
+    .kind = FIELD (&copy, gompd_activity, kind),
+    .phase = GOMPD_RUNNING,
+  };
+  CHECK_SOUND (
+      (activity->kind >= GOMPD_PARALLEL && activity->kind <= GOMPD_DEFERRED)
+      || (activity->kind >= GOMPD_FIRST_WAIT
+	  && activity->kind <= GOMPD_LAST_WAIT));
+  if (!is_region (activity))
+    return ompd_rc_ok;
+
+  activity->phase = FIELD (&copy, gompd_activity, phase);
+  CHECK_SOUND (activity->phase <= GOMPD_ENDING);
+  if (activity->kind == GOMPD_PARALLEL)
+    CHECK_SOUND (activity->number > 0
+		 && activity->number <= GOMPD_MAX_THREADS);
+  if (activity->kind == GOMPD_MEMBER)
+    {
+      CHECK_SOUND (*below == 0 && activity->number > 0);
+      activity->key = activity->object + OFFSET (space, gomp_team, activity);
+    }
+  return ompd_rc_ok;
+}
+
+/* Turn the RECORDS of THREAD oldest first, and fill in their links.  */
+
+static void
+link_records (struct gompd_thread *thread)
+{
+  struct gompd_activity *records = thread->records.at;
+  int32_t count = thread->records.count;
+  for (int32_t i = 0; i < count / 2; i++)
+    {
+      struct gompd_activity newer = records[i];
+      records[i] = records[count - 1 - i];
+      records[count - 1 - i] = newer;
+    }
+
+  int32_t region = GOMPD_INITIAL, task = GOMPD_INITIAL;
+  for (int32_t i = 0; i < count; i++)
+    {
+      records[i].region = region = is_region (&records[i]) ? i : region;
+      records[i].task = task = is_task (&records[i]) ? i : task;
+    }
+}
+
+/* Bring the RECORDS of THREAD up to date.  */
+
+static ompd_rc_t
+read_records (gompd_space_t *space, struct gompd_thread *thread)
+{
+  if (thread->read.top == thread->now.top
+      && thread->read.stamp == thread->now.stamp)
+    return ompd_rc_ok;
+
+  /* No record is at an odd address, so a failure here is not remembered.  */
+  thread->read.top = 1;
+  thread->records.count = 0;
+  CHECK_SOUND (thread->now.top != thread->read.top);
+
+  uint64_t newer = thread->now.stamp + 1;
+  for (ompd_addr_t address = thread->now.top; address != 0;)
+    {
+      struct gompd_activity activity;
+      CHECK_SOUND (thread->records.count < GOMPD_MAX_DEPTH);
+      CHECK_RET (read_activity (space, address, &activity, &address));
+
+      /* Ids fall towards the bottom, so a circle shows at once.  */
+      CHECK_SOUND (activity.id < newer || activity.kind == GOMPD_MEMBER);
+      newer = activity.id;
+      CHECK_RET (APPEND (thread->records, activity));
+    }
+  link_records (thread);
+  thread->read = thread->now;
+  return ompd_rc_ok;
+}
+
+/* Give in *SPOT the region that has KEY in the thread at PRIMARY, which
+ *REGION then describes, or ompd_rc_unavailable.  */
+
+static ompd_rc_t
+find_region (gompd_space_t *space, ompd_addr_t primary, ompd_addr_t key,
+	     struct gompd_spot *spot, const struct gompd_activity **region)
+{
+  struct gompd_thread *thread;
+  CHECK_RET (gompd_find_primary (space, primary, &thread));
+  CHECK_RET (read_records (space, thread));
+  const struct gompd_activity *records = thread->records.at;
+  for (int32_t i = thread->records.count - 1;
+       i >= 0 && (i = records[i].region) >= 0; i--)
+    if (records[i].key == key && records[i].kind == GOMPD_PARALLEL)
+      {
+	*spot = (struct gompd_spot){ thread, i };
+	*region = &records[i];
+	return ompd_rc_ok;
+      }
+  return ompd_rc_unavailable;
+}
+
+/* Likewise for the region that the worker's activity MEMBER belongs to.  */
+
+static ompd_rc_t
+find_region_of (gompd_space_t *space, const struct gompd_activity *member,
+		struct gompd_spot *spot)
+{
+  const struct gompd_activity *region;
+  CHECK_RET (find_region (space, member->detail, member->key, spot, &region));
+  if (region->id != member->id)
+    return ompd_rc_unavailable;
+  CHECK_SOUND (member->number < region->number);
+  return ompd_rc_ok;
+}
+
+/* The worker THREAD is in no implicit task, but a team may count it as a
+   member.  If so, describe that in its GUEST; else ompd_rc_unavailable.  What
+   its gomp_thread says of a team may be long out of date.  */
+
+static ompd_rc_t
+find_team (gompd_space_t *space, struct gompd_thread *thread)
+{
+  struct gompd_struct state;
+  CHECK_RET (GET_STRUCT (space, thread->thr + OFFSET (space, gomp_thread, ts),
+			 gomp_team_state, &state));
+  ompd_addr_t team = FIELD (&state, gomp_team_state, team);
+  uint64_t thread_num = FIELD (&state, gomp_team_state, team_id);
+
+  /* A nested team's worker serves once.  */
+  bool has_served = thread->now.stamp << (64 - GOMPD_STAMP_SHIFT) != 0;
+  if (team == 0 || (has_served && FIELD (&state, gomp_team_state, level) > 1))
+    return ompd_rc_unavailable;
+
+  ompd_addr_t pool, primary, releases, release;
+  CHECK_RET (GET_VALUE (space, thread->thr, gomp_thread, thread_pool, &pool));
+  if (pool == 0)
+    return ompd_rc_unavailable;
+
+  struct gompd_spot spot;
+  const struct gompd_activity *region;
+  ompd_addr_t key = team + OFFSET (space, gomp_team, activity);
+  CHECK_RET (GET_VALUE (space, team, gomp_team, primary, &primary));
+  CHECK_RET (find_region (space, primary, key, &spot, &region));
+  if (region->phase == GOMPD_STARTING || thread_num == 0
+      || thread_num >= region->number)
+    return ompd_rc_unavailable;
+
+  CHECK_RET (GET_VALUE (space, team, gomp_team, ordered_release, &releases));
+  CHECK_RET (GET_POINTER (space, releases, thread_num, &release));
+  if (release != thread->thr + OFFSET (space, gomp_thread, release))
+    return ompd_rc_unavailable;
+
+  thread->guest = (struct gompd_activity){ .key = key,
+					   .id = region->id,
+					   .object = team,
+					   .detail = primary,
+					   .number = thread_num,
+					   .kind = GOMPD_MEMBER,
+					   .phase = GOMPD_GATHERING };
+  return ompd_rc_ok;
+}
+
+/* Is THREAD at the final barrier of its team, and running no task there?  */
+
+static bool
+is_closing (const struct gompd_thread *thread)
+{
+  const struct gompd_activity *records = thread->records.at;
+  size_t count = thread->records.count;
+  return count > 0 && records[0].kind == GOMPD_MEMBER
+	 && records[0].phase == GOMPD_CLOSING && records[count - 1].task == 0;
+}
+
+/* Fill in the STACK and DEPTH of THREAD.  */
+
+ompd_rc_t
+gompd_load_stack (gompd_space_t *space, struct gompd_thread *thread)
+{
+  if (thread->loaded_in == space->call)
+    return ompd_rc_ok;
+  CHECK_RET (read_records (space, thread));
+  thread->stack = thread->records.at;
+  thread->depth = thread->records.count;
+
+  /* The region can end before a worker wakes from its final barrier.  */
+  ompd_rc_t rc = ompd_rc_ok;
+  struct gompd_spot region;
+  if (is_closing (thread))
+    rc = find_region_of (space, &thread->stack[0], &region);
+  if (rc == ompd_rc_unavailable)
+    thread->depth = 0;
+
+  if (gompd_is_idle (thread))
+    {
+      rc = find_team (space, thread);
+      thread->stack = &thread->guest;
+      thread->depth = rc == ompd_rc_ok;
+    }
+  if (rc != ompd_rc_unavailable)
+    CHECK_RET (rc);
+  thread->loaded_in = space->call;
+  return ompd_rc_ok;
+}
+
+/* Give in *PRIMARY the spot of REGION in its primary thread.  */
+
+ompd_rc_t
+gompd_primary_spot (gompd_space_t *space, struct gompd_spot region,
+		    struct gompd_spot *primary)
+{
+  if (gompd_is (region, GOMPD_MEMBER))
+    {
+      /* A region cannot end while a member is at work.  */
+      ompd_rc_t rc = find_region_of (space, gompd_at (region), &region);
+      CHECK_SOUND (rc != ompd_rc_unavailable);
+      CHECK_RET (rc);
+      CHECK_RET (gompd_load_stack (space, region.thread));
+      CHECK_SOUND (region.index < region.thread->depth);
+    }
+  *primary = region;
+  return ompd_rc_ok;
+}
+
+/* Store in *HANDLE a new handle of KIND for SPOT.  A thread is its
+   GOMPD_INITIAL spot.  */
+
+ompd_rc_t
+gompd_refer_to (gompd_space_t *space, enum gompd_handle_kind kind,
+		struct gompd_spot spot, void *handle)
+{
+  struct gompd_reference to = { .base = { kind, space },
+				.thread = spot.thread->address,
+				.key = spot.thread->address,
+				.id = spot.thread->serial,
+				.index = spot.index };
+  if (spot.index != GOMPD_INITIAL)
+    {
+      const struct gompd_activity *activity = gompd_at (spot);
+      to.key = activity->key;
+      to.id = activity->id;
+      if (activity->kind == GOMPD_MEMBER && kind == GOMPD_PARALLEL_HANDLE)
+	to.thread = activity->detail;
+      else if (activity->kind == GOMPD_MEMBER)
+	to.thread_num = activity->number;
+    }
+
+  struct gompd_reference *made;
+  CHECK_RET (gompd_new_handle (space, kind, sizeof *made, &made));
+  *made = to;
+  *(void **)handle = made;
+  return ompd_rc_ok;
+}
+
+static bool
+refers_to (const struct gompd_reference *to, struct gompd_spot spot)
+{
+  const struct gompd_activity *activity = gompd_at (spot);
+  if (activity->key != to->key || activity->id != to->id)
+    return false;
+  if (to->base.kind == GOMPD_TASK_HANDLE)
+    return is_task (activity);
+  return is_region (activity) && activity->kind != GOMPD_MEMBER;
+}
+
+/* Give in *SPOT what TO refers to, or ompd_rc_stale_handle.  The stack of the
+   thread is loaded, unless TO is a thread handle.  */
+
+ompd_rc_t
+gompd_resolve (const struct gompd_reference *to, struct gompd_spot *spot)
+{
+  gompd_space_t *space = to->base.space;
+  bool is_thread = to->base.kind == GOMPD_THREAD_HANDLE;
+  ompd_rc_t rc = is_thread
+		     ? gompd_find_thread (space, GOMPD_BY_ADDRESS, to->thread,
+					  &spot->thread)
+		     : gompd_find_primary (space, to->thread, &spot->thread);
+  CHECK_RET (rc == ompd_rc_unavailable ? ompd_rc_stale_handle : rc);
+
+  spot->index = to->index;
+  if (to->index == GOMPD_INITIAL && spot->thread->serial != to->id)
+    return ompd_rc_stale_handle;
+  if (!is_thread)
+    CHECK_RET (gompd_load_stack (space, spot->thread));
+  if (to->index == GOMPD_INITIAL
+      || (to->index < spot->thread->depth && refers_to (to, *spot)))
+    return ompd_rc_ok;
+
+  for (spot->index = spot->thread->depth - 1; spot->index >= 0; spot->index--)
+    if (refers_to (to, *spot))
+      return ompd_rc_ok;
+  return ompd_rc_stale_handle;
+}
+
+int
+gompd_compare (const struct gompd_reference *a,
+	       const struct gompd_reference *b)
+{
+  const uint64_t left[]
+      = { (uintptr_t)a->base.space->context, a->id, a->key, a->thread_num };
+  const uint64_t right[]
+      = { (uintptr_t)b->base.space->context, b->id, b->key, b->thread_num };
+  for (size_t i = 0; i < COUNT_OF (left); i++)
+    if (left[i] != right[i])
+      return left[i] < right[i] ? -1 : 1;
+  return 0;
+}
