@@ -21,7 +21,7 @@ gompd_get_finding_name (gompd_finding_kind_t kind, const char **name)
     [gompd_finding_oversubscribed] = "oversubscribed",
     [gompd_finding_two_runtimes] = "two-runtimes",
   };
-  if (name == NULL || (size_t)kind >= COUNT_OF (names))
+  if (name == NULL || (size_t) kind >= COUNT_OF (names))
     return ompd_rc_bad_input;
   *name = names[kind];
   return ompd_rc_ok;

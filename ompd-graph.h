@@ -77,7 +77,7 @@ gompd_node_row (const struct gompd_graph *graph, int32_t node)
 #define FOR_EDGES(next, graph, node, direction)                          \
   for (const int32_t *next                                               \
        = (graph)->direction                                              \
-	 + ((node) > 0 ? (graph)->nodes[(node)-1].direction##_end : 0);  \
+	 + ((node) > 0 ? (graph)->nodes[(node) -1].direction##_end : 0); \
        next < (graph)->direction + (graph)->nodes[node].direction##_end; \
        next++)
 

@@ -25,7 +25,7 @@ void
 gompd_free (const void *pointer)
 {
   if (pointer != NULL)
-    gompd_callbacks.free_memory ((void *)pointer);
+    gompd_callbacks.free_memory ((void *) pointer);
 }
 
 ompd_rc_t
@@ -55,7 +55,7 @@ gompd_append (struct gompd_vector *vector, const void *items, size_t count,
       vector->items = larger;
       vector->capacity = capacity;
     }
-  memcpy ((char *)vector->items + vector->count * size, items, count * size);
+  memcpy ((char *) vector->items + vector->count * size, items, count * size);
   vector->count += count;
   return ompd_rc_ok;
 }
@@ -128,7 +128,7 @@ gompd_check_handle (const void *handle, enum gompd_handle_kind kind)
   if (gompd_api_version == 0)
     return ompd_rc_callback_error;
 
-  enum gompd_handle_kind found = ((const struct gompd_handle *)handle)->kind;
+  enum gompd_handle_kind found = ((const struct gompd_handle *) handle)->kind;
   if (found == kind)
     return ompd_rc_ok;
   if (found < GOMPD_SPACE_HANDLE || found > GOMPD_SNAPSHOT_HANDLE)
@@ -145,7 +145,7 @@ gompd_begin_call (void *handle, enum gompd_handle_kind kind,
   for (size_t i = 0; i < count; i++)
     if (pointers[i] == NULL)
       return ompd_rc_bad_input;
-  ((struct gompd_handle *)handle)->space->call++;
+  ((struct gompd_handle *) handle)->space->call++;
   return ompd_rc_ok;
 }
 
@@ -168,7 +168,7 @@ ompd_rc_t
 gompd_release_handle (void *handle, enum gompd_handle_kind kind)
 {
   CHECK_RET (gompd_check_handle (handle, kind));
-  ((struct gompd_handle *)handle)->kind = 0;
+  ((struct gompd_handle *) handle)->kind = 0;
   gompd_free (handle);
   return ompd_rc_ok;
 }

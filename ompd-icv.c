@@ -323,7 +323,7 @@ get_place_partition (struct value *value)
 GETTER (get_place_assignment,
 	GET_VALUE (space, gompd_thr_of (value->spot), gomp_thread, place,
 		   &raw),
-	(int64_t)raw - 1)
+	(int64_t) raw - 1)
 
 /* Move *SPOT out to the initial task around it.  */
 

@@ -99,7 +99,7 @@ ompd_get_omp_version_string (ompd_address_space_handle_t *space,
   CHECK (space, string);
   struct gompd_text text = { 0 };
   gompd_print (&text, "GNU libgomp %u, OpenMP %u",
-	       (unsigned)CONSTANT (space, GOMPD_GCC_MAJOR),
-	       (unsigned)CONSTANT (space, GOMPD_OPENMP_VERSION));
+	       (unsigned) CONSTANT (space, GOMPD_GCC_MAJOR),
+	       (unsigned) CONSTANT (space, GOMPD_OPENMP_VERSION));
   return gompd_finish_text (&text, string);
 }

@@ -30,9 +30,9 @@ extern unsigned long gomp_cpuset_size attribute_hidden;
 
 #define COUNT(...) +1
 #define ACCESS(id, type, name, member) \
-  { id, offsetof (struct type, member), sizeof (((struct type *)0)->member) },
+  { id, offsetof (struct type, member), sizeof (((struct type *) 0)->member) },
 #define SIZE(id, type) { id, sizeof (struct type) },
-#define CONSTANT(id, name) { id, (uint32_t)(name) },
+#define CONSTANT(id, name) { id, (uint32_t) (name) },
 #define VARIABLE(id, name) { id, sizeof (name), &name },
 #define SECTION(member, list)                            \
   {                                                      \

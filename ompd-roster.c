@@ -23,7 +23,7 @@ static bool list_open;
 __thread struct gompd_thread gompd_tls_data
     __attribute__ ((aligned (__alignof__(uint64_t))));
 
-#define release_self(self) ((void)0)
+#define release_self(self) ((void) 0)
 #else
 static pthread_key_t self_key;
 
@@ -45,7 +45,7 @@ gompd_self (void)
       self = gomp_malloc_cleared (sizeof (struct gompd_thread));
       pthread_setspecific (self_key, self);
     }
-  return (struct gompd_thread *)self;
+  return (struct gompd_thread *) self;
 }
 
 #define release_self(self) (pthread_setspecific (self_key, NULL), free (self))
@@ -65,7 +65,7 @@ set_next (struct gompd_thread **link, struct gompd_thread *next)
 static void
 thread_end (void *data)
 {
-  struct gompd_thread *self = (struct gompd_thread *)data;
+  struct gompd_thread *self = (struct gompd_thread *) data;
 
   /* pthread_exit unwinds through activities without ending them.  */
   self->link.top = NULL;
@@ -157,7 +157,7 @@ list_thread (struct gompd_thread *self, bool loader)
     serial = GOMPD_LOADER_SERIAL + ++gompd_runtime.serials;
   if (serial != GOMPD_LOADER_SERIAL)
     self->serial = serial;
-  self->link.stamp = (uint64_t)serial << GOMPD_STAMP_SHIFT;
+  self->link.stamp = (uint64_t) serial << GOMPD_STAMP_SHIFT;
   self->life = listed ? GOMPD_LISTED : GOMPD_ENDED;
   if (listed)
     {

@@ -396,7 +396,7 @@ describe_thread (gompd_snapshot_t *snapshot, int64_t index)
   row->state = state.state;
   row->wait = state.wait;
   row->wait_id = state.id;
-  row->place = (int64_t)place - 1;
+  row->place = (int64_t) place - 1;
   snapshot->thread_extras.at[index].asleep = state.asleep;
   return ompd_rc_ok;
 }

@@ -283,7 +283,7 @@ gompd_refer_to (gompd_space_t *space, enum gompd_handle_kind kind,
   struct gompd_reference *made;
   CHECK_RET (gompd_new_handle (space, kind, sizeof *made, &made));
   *made = to;
-  *(void **)handle = made;
+  *(void **) handle = made;
   return ompd_rc_ok;
 }
 
@@ -332,9 +332,9 @@ gompd_compare (const struct gompd_reference *a,
 	       const struct gompd_reference *b)
 {
   const uint64_t left[]
-      = { (uintptr_t)a->base.space->context, a->id, a->key, a->thread_num };
+      = { (uintptr_t) a->base.space->context, a->id, a->key, a->thread_num };
   const uint64_t right[]
-      = { (uintptr_t)b->base.space->context, b->id, b->key, b->thread_num };
+      = { (uintptr_t) b->base.space->context, b->id, b->key, b->thread_num };
   for (size_t i = 0; i < COUNT_OF (left); i++)
     if (left[i] != right[i])
       return left[i] < right[i] ? -1 : 1;

@@ -43,7 +43,7 @@ is_word (const char *text, const char *word)
 {
   if (strncasecmp (text, word, strlen (word)) != 0)
     return false;
-  for (text += strlen (word); isspace ((unsigned char)*text); text++)
+  for (text += strlen (word); isspace ((unsigned char) *text); text++)
     ;
   return *text == '\0';
 }
@@ -54,7 +54,7 @@ parse_omp_debug (void)
   const char *value = getenv ("OMP_DEBUG");
   if (value == NULL)
     return false;
-  while (isspace ((unsigned char)*value))
+  while (isspace ((unsigned char) *value))
     value++;
   if (is_word (value, "enabled"))
     return true;
@@ -107,8 +107,8 @@ gompd_initialize (unsigned long stacksize, int wait_policy)
 static struct gomp_target_task *
 target_task_of (const struct gompd_activity *activity)
 {
-  const struct gomp_task *task = (const struct gomp_task *)activity->object;
-  return activity->detail ? NULL : (struct gomp_target_task *)task->fn_data;
+  const struct gomp_task *task = (const struct gomp_task *) activity->object;
+  return activity->detail ? NULL : (struct gomp_target_task *) task->fn_data;
 }
 
 /* Publish the task in ACTIVITY, for a thread that is new or debugged.  A task
@@ -156,7 +156,7 @@ push_region (struct gompd_activity *region, int kind, const void *fn,
 void
 gompd_teams_begin (struct gompd_league *league, void (*fn) (void *))
 {
-  push_region (&league->teams, GOMPD_TEAMS, (const void *)fn, GOMPD_STARTING,
+  push_region (&league->teams, GOMPD_TEAMS, (const void *) fn, GOMPD_STARTING,
 	       gomp_thread ()->num_teams + 1);
   gompd_pass (teams_begin);
 }
@@ -201,9 +201,10 @@ gompd_target_teams (bool first, bool more)
     return;
 
   size_t offset = first ? offsetof (struct gompd_target, activity) : 0;
-  struct gompd_league *league = (struct gompd_league *)((char *)top - offset);
+  struct gompd_league *league
+      = (struct gompd_league *) ((char *) top - offset);
   if (first)
-    gompd_teams_begin (league, (void (*) (void *))top->object);
+    gompd_teams_begin (league, (void (*) (void *)) top->object);
   if (more)
     gompd_team_begin (league);
   else
@@ -218,7 +219,7 @@ gompd_target_begin (struct gompd_target *target, void (*fn) (void *),
 		    struct gomp_thread *saved)
 {
   target->activity.detail = saved;
-  push_region (&target->activity, GOMPD_TARGET, (const void *)fn,
+  push_region (&target->activity, GOMPD_TARGET, (const void *) fn,
 	       GOMPD_STARTING, 1);
 }
 

@@ -74,7 +74,7 @@ extern struct gompd_thread *gompd_self (void);
 
 /* Pass the breakpoint NAME, if OMP_DEBUG asks for it.  */
 #define gompd_pass(name) \
-  (__builtin_expect (gompd_runtime.debug, 0) ? gompd_bp_##name () : (void)0)
+  (__builtin_expect (gompd_runtime.debug, 0) ? gompd_bp_##name () : (void) 0)
 
 /* A debugger sees the stores in program order, so only the compiler has to
    be kept from moving or dropping them.  */
@@ -154,7 +154,7 @@ gompd_wait_begin (struct gompd_activity *wait, int kind, const void *object,
 
 #define GOMPD_DETAILED_WAIT(kind, object, what)             \
   struct gompd_activity gompd_wait GOMPD_UNTIL (gompd_pop); \
-  gompd_wait.detail = (const void *)(what);                 \
+  gompd_wait.detail = (const void *) (what);                \
   gompd_wait_begin (&gompd_wait, kind, object, 0)
 
 /* Only a thread that has to wait records a barrier.  It learns which kind
@@ -211,7 +211,7 @@ gompd_parallel_begin (struct gomp_thread *thr, struct gomp_team *team,
   team->ompd.primary = gompd_self ();
   team->ompd.encountering = thr->task;
   team->ompd.requested = gompd_self ()->requested;
-  gompd_prepare (region, GOMPD_PARALLEL, (const void *)fn);
+  gompd_prepare (region, GOMPD_PARALLEL, (const void *) fn);
   region->phase = GOMPD_STARTING;
   region->number = team->nthreads;
   region->detail = __builtin_dwarf_cfa ();
@@ -296,7 +296,7 @@ GOMPD_INLINE void
 gompd_task_begin (struct gompd_activity *activity, int kind,
 		  struct gomp_task *task, void (*fn) (void *))
 {
-  activity->detail = (const void *)fn;
+  activity->detail = (const void *) fn;
   gompd_prepare (activity, kind, task);
   if (__builtin_expect (gompd_self ()->quiet, 1))
     gompd_publish (activity);
@@ -373,39 +373,39 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 
 #define GOMPD_IN_CALLER
 #define GOMPD_EXPOSE(name) struct gompd_runtime
-#define GOMPD_WAIT(kind, object) ((void)0)
-#define GOMPD_DETAILED_WAIT(kind, object, what) ((void)0)
-#define GOMPD_BARRIER_WAIT(bar, state) ((void)0)
-#define GOMPD_ACTIVITY(name) ((void)0)
-#define GOMPD_TASK(kind, task, fn) ((void)0)
-#define GOMPD_TEAMS_REGION(league, fn) ((void)0)
-#define GOMPD_TARGET_REGION(fn, saved_thr) ((void)0)
-#define gompd_initialize(stacksize, wait_policy) ((void)0)
-#define gompd_pass(name) ((void)0)
-#define gompd_use_thread() ((void)0)
-#define gompd_worker_begin() ((void)0)
-#define gompd_pop(activity) ((void)0)
-#define gompd_next_barrier(kind) ((void)0)
+#define GOMPD_WAIT(kind, object) ((void) 0)
+#define GOMPD_DETAILED_WAIT(kind, object, what) ((void) 0)
+#define GOMPD_BARRIER_WAIT(bar, state) ((void) 0)
+#define GOMPD_ACTIVITY(name) ((void) 0)
+#define GOMPD_TASK(kind, task, fn) ((void) 0)
+#define GOMPD_TEAMS_REGION(league, fn) ((void) 0)
+#define GOMPD_TARGET_REGION(fn, saved_thr) ((void) 0)
+#define gompd_initialize(stacksize, wait_policy) ((void) 0)
+#define gompd_pass(name) ((void) 0)
+#define gompd_use_thread() ((void) 0)
+#define gompd_worker_begin() ((void) 0)
+#define gompd_pop(activity) ((void) 0)
+#define gompd_next_barrier(kind) ((void) 0)
 #define gompd_lock_word() 1
 #define gompd_mutex_lock(mutex, kind) gomp_mutex_lock (mutex)
-#define gompd_ask_threads(count) ((void)0)
-#define gompd_new_team(team) ((void)0)
-#define gompd_new_work_share(ws) ((void)0)
-#define gompd_parallel_begin(thr, team, fn) ((void)0)
-#define gompd_parallel_gather(team) ((void)0)
-#define gompd_parallel_run() ((void)0)
-#define gompd_parallel_close(thr, team) ((void)0)
-#define gompd_parallel_end(team) ((void)0)
-#define gompd_member_begin(member, thr, data) ((void)0)
-#define gompd_implicit_task_end(activity) ((void)0)
-#define gompd_detach(team, task) ((void)0)
-#define gompd_fulfill_detached(team, task) ((void)0)
-#define gompd_fulfill_undeferred(task) ((void)0)
-#define gompd_team_begin(league) ((void)0)
-#define gompd_target_teams(first, more) ((void)0)
-#define gompd_target_run() ((void)0)
-#define gompd_target_end() ((void)0)
-#define gompd_found_devices(devices, count) ((void)0)
+#define gompd_ask_threads(count) ((void) 0)
+#define gompd_new_team(team) ((void) 0)
+#define gompd_new_work_share(ws) ((void) 0)
+#define gompd_parallel_begin(thr, team, fn) ((void) 0)
+#define gompd_parallel_gather(team) ((void) 0)
+#define gompd_parallel_run() ((void) 0)
+#define gompd_parallel_close(thr, team) ((void) 0)
+#define gompd_parallel_end(team) ((void) 0)
+#define gompd_member_begin(member, thr, data) ((void) 0)
+#define gompd_implicit_task_end(activity) ((void) 0)
+#define gompd_detach(team, task) ((void) 0)
+#define gompd_fulfill_detached(team, task) ((void) 0)
+#define gompd_fulfill_undeferred(task) ((void) 0)
+#define gompd_team_begin(league) ((void) 0)
+#define gompd_target_teams(first, more) ((void) 0)
+#define gompd_target_run() ((void) 0)
+#define gompd_target_end() ((void) 0)
+#define gompd_found_devices(devices, count) ((void) 0)
 
 #endif /* LIBGOMP_OMPD */
 #endif /* OMPD_SUPPORT_H */

@@ -40,7 +40,7 @@ member_of (const gompd_snapshot_t *snapshot, int64_t region,
 	   uint64_t thread_num)
 {
   const gompd_region_row_t *row = &snapshot->regions.at[region];
-  if (thread_num >= (uint64_t)row->size)
+  if (thread_num >= (uint64_t) row->size)
     return GOMPD_NONE;
   return snapshot->tasks.at[row->first_task + thread_num].thread;
 }
@@ -194,7 +194,7 @@ add_thread_arcs (struct waits *waits, int64_t thread)
   bool asleep = waits->snapshot->thread_extras.at[thread].asleep;
   if (row->status != ompd_rc_ok || row->region == GOMPD_NONE)
     return ompd_rc_ok;
-  switch ((gompd_wait_t)row->wait)
+  switch ((gompd_wait_t) row->wait)
     {
     case gompd_wait_lock:
       return add_lock_wait (waits, thread);
