@@ -199,8 +199,6 @@ gompd_decode (const gompd_space_t *space, const void *bytes, unsigned width)
 {
   const unsigned char *byte = bytes;
   uint64_t value = 0;
-  if (width > sizeof value)
-    width = sizeof value;
   for (unsigned i = 0; i < width; i++)
     value = value << 8 | byte[space->layout.big_endian ? i : width - 1 - i];
   return value;

@@ -28,12 +28,15 @@ extern unsigned long gomp_cpuset_size attribute_hidden;
 /* What omp_display_env prints for _OPENMP.  */
 #define GOMPD_OPENMP_VERSION (GOMPD_GCC_MAJOR >= 16 ? 202111 : 201511)
 
+/* What is no number is used by its address, or by its first int.  */
+#define WIDTH(object) (sizeof (object) > 8 ? 4 : sizeof (object))
+
 #define COUNT(...) +1
 #define ACCESS(id, type, name, member) \
-  { id, offsetof (struct type, member), sizeof (((struct type *) 0)->member) },
+  { id, offsetof (struct type, member), WIDTH (((struct type *) 0)->member) },
 #define SIZE(id, type) { id, sizeof (struct type) },
 #define CONSTANT(id, name) { id, (uint32_t) (name) },
-#define VARIABLE(id, name) { id, sizeof (name), &name },
+#define VARIABLE(id, name) { id, WIDTH (name), &name },
 #define SECTION(member, list)                            \
   {                                                      \
     offsetof (struct gompd_layout, member), list (COUNT) \

@@ -46,7 +46,8 @@ struct gompd_variable_entry
    the OBJECT, DETAIL and NUMBER of its struct gompd_activity hold.  */
 enum gompd_activity_kind
 {
-  /* A primary thread's part in a region: function, frame, team size.  */
+  /* A primary thread's part in a region: function, frame, team size.  The
+     frame is the runtime's CFA, or if odd, in the application's frame.  */
   GOMPD_PARALLEL = 1,
   /* A worker's: team, primary thread, thread number.  */
   GOMPD_MEMBER = 2,
@@ -61,7 +62,7 @@ enum gompd_activity_kind
   GOMPD_DEFERRED = 7,
 
   GOMPD_FIRST_WAIT = 16,
-  /* The barrier, nothing, the generation that is awaited to end.  */
+  /* Nothing, nothing, the generation that is awaited to end.  */
   GOMPD_EXPLICIT_BARRIER = 16,
   GOMPD_WORKSHARE_BARRIER = 17,
   GOMPD_INTERNAL_BARRIER = 18,

@@ -49,8 +49,8 @@ struct gompd_thread
   int32_t depth;
   struct gompd_activity guest;
 
-  /* The calls in which it was last read, seen in the list, and loaded.  */
-  uint64_t read_in, listed_in, loaded_in;
+  /* The last calls to read it, see it listed, read RECORDS and set STACK.  */
+  uint64_t read_in, listed_in, records_in, loaded_in;
   /* The call in which a snapshot last took in its stack, and how that went. */
   uint64_t added_in;
   ompd_rc_t outcome;

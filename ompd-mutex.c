@@ -28,7 +28,7 @@ gompd_mutex_lock_slow (gomp_mutex_t *mutex, int seen, int kind)
   /* Once it has won, any thread finds its own name in the word.  Only here
      does that mean that it waits for itself.  */
   bool held = serial != GOMPD_NO_SERIAL && (seen == serial || seen == -serial);
-  GOMPD_NUMBERED_WAIT (kind, mutex, held);
+  GOMPD_WAIT_WITH (kind, object, mutex, gompd_wait.number = held);
 
   bool spun_out = false;
   while (seen >= 0 && !spun_out)

@@ -199,6 +199,7 @@ gompd_thread_begin (void)
   else
     self->serial = GOMPD_LOADER_SERIAL;
   self->quiet = !gompd_runtime.debug;
+  gompd_next_barrier (GOMPD_INTERNAL_BARRIER);
   if (self->life != GOMPD_ENDED)
     gompd_pass (thread_begin);
 }

@@ -87,8 +87,9 @@ link_records (struct gompd_thread *thread)
 static ompd_rc_t
 read_records (gompd_space_t *space, struct gompd_thread *thread)
 {
-  if (thread->read.top == thread->now.top
-      && thread->read.stamp == thread->now.stamp)
+  if (thread->records_in == space->call
+      || (thread->read.top == thread->now.top
+	  && thread->read.stamp == thread->now.stamp))
     return ompd_rc_ok;
 
   /* No record is at an odd address, so a failure here is not remembered.  */
@@ -109,7 +110,12 @@ read_records (gompd_space_t *space, struct gompd_thread *thread)
       CHECK_RET (APPEND (thread->records, activity));
     }
   link_records (thread);
-  thread->read = thread->now;
+
+  /* A region moves through its first phases without taking stamps.  */
+  size_t count = thread->records.count;
+  if (count == 0 || thread->records.at[count - 1].phase >= GOMPD_RUNNING)
+    thread->read = thread->now;
+  thread->records_in = space->call;
   return ompd_rc_ok;
 }
 

@@ -141,8 +141,17 @@ wait_state (gompd_space_t *space, struct gompd_spot wait,
 
   *state = waits[activity->kind];
   state->id = activity->object;
-  if (state->wait == gompd_wait_barrier && gompd_in_team (task)
-      && gompd_at (task)->phase == GOMPD_CLOSING)
+  if (state->wait != gompd_wait_barrier)
+    return ompd_rc_ok;
+
+  ompd_addr_t team;
+  if (gompd_in_team (gompd_region_at (wait)))
+    team = gompd_team_of (space, gompd_region_at (wait));
+  else
+    CHECK_RET (GET_VALUE (space, gompd_team_state_of (space, wait),
+			  gomp_team_state, team, &team));
+  state->id = team + OFFSET (space, gomp_team, barrier);
+  if (gompd_in_team (task) && gompd_at (task)->phase == GOMPD_CLOSING)
     {
       state->state = ompt_state_wait_barrier_implicit_parallel;
       state->wait = gompd_wait_region_end;

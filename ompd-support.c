@@ -104,51 +104,60 @@ gompd_initialize (unsigned long stacksize, int wait_policy)
   publish_locations ();
 }
 
-static struct gomp_target_task *
+/* Publish the linked ACTIVITY in a thread that may be new to OpenMP.  */
+
+static void
+publish (struct gompd_activity *activity)
+{
+  struct gompd_thread *self = gompd_self ();
+  if (__builtin_expect (self->serial == 0, 0))
+    {
+      gompd_thread_begin ();
+      gompd_link (self, activity);
+    }
+  gompd_publish (self, activity);
+}
+
+static const struct gomp_target_task *
 target_task_of (const struct gompd_activity *activity)
 {
   const struct gomp_task *task = (const struct gomp_task *) activity->object;
-  return activity->detail ? NULL : (struct gomp_target_task *) task->fn_data;
+  return (const struct gomp_target_task *) task->fn_data;
 }
 
-/* Publish the task in ACTIVITY, for a thread that is new or debugged.  A task
-   for a device runs twice: it begins as it starts the device, and ends after
-   it has fetched the results.  */
+/* Publish ACTIVITY, a new thread's first task or a target task.  A task for a
+   device runs twice: it begins as it starts the device, and ends after it has
+   fetched the results.  Its NUMBER says that this is the second time.  */
 
 void
-gompd_loud_task_begin (struct gompd_activity *activity)
+gompd_odd_task_begin (struct gompd_activity *activity)
 {
-  if (__builtin_expect (gompd_self ()->serial == 0, 0))
-    {
-      gompd_thread_begin ();
-      gompd_prepare (activity, activity->kind, activity->object);
-    }
-  const struct gomp_target_task *target = target_task_of (activity);
-  if (__builtin_expect (target != NULL, 0))
-    activity->number = target->state == GOMP_TARGET_TASK_FINISHED;
-  gompd_publish (activity);
-  if (target == NULL || !activity->number)
+  activity->number
+      = (activity->detail == NULL
+	 && target_task_of (activity)->state == GOMP_TARGET_TASK_FINISHED);
+  publish (activity);
+  if (!activity->number)
     gompd_pass (task_begin);
 }
 
-void
-gompd_loud_task_end (struct gompd_activity *activity)
+bool
+gompd_target_task_ends (const struct gompd_activity *activity)
 {
   const struct gomp_target_task *target = target_task_of (activity);
-  if (target == NULL || activity->number || target->fn == NULL
-      || target->state == GOMP_TARGET_TASK_FALLBACK)
-    gompd_bp_task_end ();
+  return (activity->number || target->fn == NULL
+	  || target->state == GOMP_TARGET_TASK_FALLBACK);
 }
 
 static void
 push_region (struct gompd_activity *region, int kind, const void *fn,
 	     enum gompd_phase phase, unsigned number)
 {
-  gompd_use_thread ();
-  gompd_prepare (region, kind, fn);
+  region->kind = kind;
   region->phase = phase;
   region->number = number;
-  gompd_publish (region);
+  region->object = fn;
+  gompd_link (gompd_self (), region);
+  publish (region);
 }
 
 /* The thread has met a teams construct, and knows how many teams run FN.  */
@@ -185,7 +194,7 @@ void
 gompd_teams_end (struct gompd_league *league)
 {
   end_team (league);
-  gompd_set_phase (&league->teams, GOMPD_ENDING);
+  gompd_change_phase (&league->teams, GOMPD_ENDING);
   gompd_pass (teams_end);
   gompd_pop (&league->teams);
 }
@@ -226,7 +235,7 @@ gompd_target_begin (struct gompd_target *target, void (*fn) (void *),
 void
 gompd_target_run (void)
 {
-  gompd_set_phase (gompd_self ()->link.top, GOMPD_RUNNING);
+  gompd_change_phase (gompd_self ()->link.top, GOMPD_RUNNING);
   gompd_pass (target_begin);
   gompd_pass (task_begin);
 }
@@ -236,7 +245,7 @@ gompd_target_end (void)
 {
   gompd_pass (task_end);
   gompd_pass (target_end);
-  gompd_set_phase (gompd_self ()->link.top, GOMPD_CLOSING);
+  gompd_change_phase (gompd_self ()->link.top, GOMPD_CLOSING);
 }
 
 #endif /* LIBGOMP_OMPD */

@@ -46,8 +46,8 @@ extern gomp_mutex_t *const gompd_default_lock, *const gompd_atomic_lock;
 extern void gompd_initialize (unsigned long, int);
 extern void gompd_list_loader (void);
 extern void gompd_thread_begin (void);
-extern void gompd_loud_task_begin (struct gompd_activity *);
-extern void gompd_loud_task_end (struct gompd_activity *);
+extern void gompd_odd_task_begin (struct gompd_activity *);
+extern bool gompd_target_task_ends (const struct gompd_activity *);
 extern void gompd_teams_begin (struct gompd_league *, void (*) (void *));
 extern void gompd_team_begin (struct gompd_league *);
 extern void gompd_teams_end (struct gompd_league *);
@@ -90,40 +90,38 @@ gompd_use_thread (void)
 }
 
 GOMPD_INLINE void
-gompd_worker_begin (void)
+gompd_stamp (struct gompd_thread *self)
 {
-  gompd_self ()->worker = true;
-  gompd_thread_begin ();
-}
-
-/* Link ACTIVITY, of KIND, above the thread's newest, for gompd_publish.  */
-
-GOMPD_INLINE void
-gompd_prepare (struct gompd_activity *activity, int kind, const void *object)
-{
-  struct gompd_thread *self = gompd_self ();
   self->link.stamp++;
   gompd_order ();
+}
+
+/* Link ACTIVITY above the newest of SELF, for gompd_publish.  */
+
+GOMPD_INLINE void
+gompd_link (struct gompd_thread *self, struct gompd_activity *activity)
+{
+  gompd_stamp (self);
   activity->link = self->link;
-  activity->kind = kind;
-  activity->object = object;
 }
 
 GOMPD_INLINE void
-gompd_publish (struct gompd_activity *activity)
+gompd_publish (struct gompd_thread *self, struct gompd_activity *activity)
 {
   gompd_order ();
-  gompd_self ()->link.top = activity;
+  self->link.top = activity;
   gompd_order ();
 }
 
 GOMPD_INLINE void
 gompd_pop (struct gompd_activity *activity)
 {
-  gompd_order ();
-  gompd_self ()->link.top = activity->link.top;
-  gompd_order ();
+  gompd_publish (gompd_self (), activity->link.top);
 }
+
+/* This takes no stamp, so it is for where a debugger can do without: it reads
+   a region afresh until that runs, and a primary thread that is closing its
+   region has done nothing yet that shows.  */
 
 GOMPD_INLINE void
 gompd_set_phase (struct gompd_activity *activity, enum gompd_phase phase)
@@ -131,36 +129,42 @@ gompd_set_phase (struct gompd_activity *activity, enum gompd_phase phase)
   gompd_order ();
   activity->phase = phase;
   gompd_order ();
-  gompd_self ()->link.stamp++;
-  gompd_order ();
+}
+
+GOMPD_INLINE void
+gompd_change_phase (struct gompd_activity *activity, enum gompd_phase phase)
+{
+  gompd_set_phase (activity, phase);
+  gompd_stamp (gompd_self ());
 }
 
 /* Waits.  */
 
 GOMPD_INLINE void
-gompd_wait_begin (struct gompd_activity *wait, int kind, const void *object,
-		  unsigned number)
+gompd_wait_begin (struct gompd_activity *wait, int kind)
 {
-  gompd_prepare (wait, kind, object);
-  wait->number = number;
-  gompd_publish (wait);
+  wait->kind = kind;
+  gompd_link (gompd_self (), wait);
+  gompd_publish (gompd_self (), wait);
 }
 
-#define GOMPD_NUMBERED_WAIT(kind, object, number)           \
+/* A wait of KIND, with its MEMBER set to VALUE and another as MORE says.  */
+#define GOMPD_WAIT_WITH(kind, member, value, more)          \
   struct gompd_activity gompd_wait GOMPD_UNTIL (gompd_pop); \
-  gompd_wait_begin (&gompd_wait, kind, object, number)
+  gompd_wait.member = (value);                              \
+  more;                                                     \
+  gompd_wait_begin (&gompd_wait, kind)
 
-#define GOMPD_WAIT(kind, object) GOMPD_NUMBERED_WAIT (kind, object, 0)
+#define GOMPD_WAIT(kind, what) GOMPD_WAIT_WITH (kind, object, what, )
 
-#define GOMPD_DETAILED_WAIT(kind, object, what)             \
-  struct gompd_activity gompd_wait GOMPD_UNTIL (gompd_pop); \
-  gompd_wait.detail = (const void *) (what);                \
-  gompd_wait_begin (&gompd_wait, kind, object, 0)
+#define GOMPD_DETAILED_WAIT(kind, what, how) \
+  GOMPD_WAIT_WITH (kind, object, what,       \
+		   gompd_wait.detail = (const void *) (how))
 
-/* Only a thread that has to wait records a barrier.  It learns which kind
-   from gompd_next_barrier, or from its region's phase.  */
-#define GOMPD_BARRIER_WAIT(bar, state) \
-  GOMPD_NUMBERED_WAIT (gompd_self ()->barrier, bar, state)
+/* Only a thread that has to wait records a barrier, which is its team's.  It
+   learns the kind from gompd_next_barrier, or from its region's phase.  */
+#define GOMPD_BARRIER_WAIT(state) \
+  GOMPD_WAIT_WITH (gompd_self ()->barrier, number, state, )
 
 #define gompd_next_barrier(kind) (gompd_self ()->barrier = (kind))
 
@@ -194,28 +198,41 @@ gompd_mutex_lock (gomp_mutex_t *mutex, int kind)
 /* Parallel regions, in the primary thread.  */
 
 #define gompd_ask_threads(count) (gompd_self ()->requested = (count))
-#define gompd_new_team(team) ((team)->ompd.detached = NULL)
+
+/* What stays the same each time that the thread reuses TEAM.  */
+
+GOMPD_INLINE void
+gompd_new_team (struct gomp_team *team)
+{
+  gompd_use_thread ();
+  team->ompd.activity.kind = GOMPD_PARALLEL;
+  team->ompd.detached = NULL;
+}
 
 /* The runtime fills in only the parts of WS that its construct needs.  No
    loop keeps this schedule, so it marks the other constructs.  */
 #define gompd_new_work_share(ws) ((ws)->sched = GFS_RUNTIME)
 
-/* THR is about to join TEAM, which will run FN.  */
+/* The thread is about to leave TASK for TEAM, which will run FN.  */
 
 GOMPD_INLINE void
-gompd_parallel_begin (struct gomp_thread *thr, struct gomp_team *team,
+gompd_parallel_begin (struct gomp_team *team, struct gomp_task *task,
 		      void (*fn) (void *))
 {
+  /* Without the asm, the compiler finds the TLS block anew for each use.  */
+  struct gompd_thread *self = gompd_self ();
+  __asm__("" : "+r"(self));
+
   struct gompd_activity *region = &team->ompd.activity;
-  gompd_use_thread ();
-  team->ompd.primary = gompd_self ();
-  team->ompd.encountering = thr->task;
-  team->ompd.requested = gompd_self ()->requested;
-  gompd_prepare (region, GOMPD_PARALLEL, (const void *) fn);
-  region->phase = GOMPD_STARTING;
+  team->ompd.primary = self;
+  team->ompd.encountering = task;
+  team->ompd.requested = self->requested;
   region->number = team->nthreads;
+  region->phase = GOMPD_STARTING;
+  region->object = (const void *) fn;
   region->detail = __builtin_dwarf_cfa ();
-  gompd_publish (region);
+  gompd_link (self, region);
+  gompd_publish (self, region);
   gompd_pass (parallel_begin);
 }
 
@@ -233,43 +250,61 @@ gompd_parallel_run (void)
   gompd_pass (task_begin);
 }
 
+/* An old entry point, whose last argument is at LAST, returns for its caller
+   to run the body.  The caller's frame is sure to reach above the arguments,
+   and an odd address tells a debugger that the frame is not the runtime's.  */
+
 GOMPD_INLINE void
-gompd_implicit_task_end (struct gompd_activity *activity)
+gompd_parallel_return (const void *last)
 {
-  gompd_pass (task_end);
-  gompd_next_barrier (GOMPD_INTERNAL_BARRIER);
-  gompd_set_phase (activity, GOMPD_CLOSING);
+  uintptr_t frame = (uintptr_t) __builtin_dwarf_cfa ();
+  if ((uintptr_t) last >= frame)
+    frame = ((uintptr_t) last | 15) + 1;
+  gompd_self ()->link.top->detail = (const void *) (frame | 1);
+  gompd_stamp (gompd_self ());
 }
 
-/* A team at level 0 only lends a task queue to serial code.  */
+/* Serial code may have a TEAM, as a task queue.  It was never pushed, so make
+   popping it change nothing.  */
 
 GOMPD_INLINE void
-gompd_parallel_close (struct gomp_thread *thr, struct gomp_team *team)
+gompd_serial_team_end (struct gomp_team *team)
 {
-  if (__builtin_expect (thr->ts.level != 0, 1))
-    gompd_implicit_task_end (&team->ompd.activity);
-  else
-    gompd_next_barrier (GOMPD_INTERNAL_BARRIER);
+  team->ompd.activity.link.top = gompd_self ()->link.top;
+  gompd_next_barrier (GOMPD_INTERNAL_BARRIER);
+}
+
+#define gompd_is_pushed(team) \
+  (gompd_self ()->link.top == &(team)->ompd.activity)
+
+GOMPD_INLINE void
+gompd_parallel_close (struct gomp_team *team)
+{
+  if (__builtin_expect (gompd_runtime.debug, 0) && gompd_is_pushed (team))
+    gompd_bp_task_end ();
+  gompd_set_phase (&team->ompd.activity, GOMPD_CLOSING);
 }
 
 GOMPD_INLINE void
 gompd_parallel_end (struct gomp_team *team)
 {
-  struct gompd_activity *region = &team->ompd.activity;
-  if (__builtin_expect (gompd_self ()->link.top != region, 0))
-    return;
-  if (__builtin_expect (gompd_runtime.debug, 0))
+  if (__builtin_expect (gompd_runtime.debug, 0) && gompd_is_pushed (team))
     {
-      gompd_set_phase (region, GOMPD_ENDING);
+      gompd_change_phase (&team->ompd.activity, GOMPD_ENDING);
       gompd_bp_parallel_end ();
     }
-  gompd_pop (region);
+  gompd_pop (&team->ompd.activity);
 }
 
 /* Parallel regions, in a worker.  The record is on the worker's stack, since
    the team may be gone by the time it leaves the final barrier.  */
 
-#define GOMPD_ACTIVITY(name) struct gompd_activity name
+#define GOMPD_WORKER(member)    \
+  struct gompd_activity member; \
+  member.link.top = NULL;       \
+  member.kind = GOMPD_MEMBER;   \
+  gompd_self ()->worker = true; \
+  gompd_thread_begin ()
 
 /* THR is about to call its function on DATA.  The functions that dismiss a
    worker get the pool, and a team that has ended.  */
@@ -281,14 +316,24 @@ gompd_member_begin (struct gompd_activity *member, struct gomp_thread *thr,
   struct gomp_team *team = thr->ts.team;
   if (__builtin_expect (data == thr->thread_pool && data != NULL, 0))
     return;
-  gompd_prepare (member, GOMPD_MEMBER, team);
+  gompd_stamp (gompd_self ());
   member->link.stamp = team->ompd.activity.link.stamp;
   member->phase = GOMPD_RUNNING;
   member->number = thr->ts.team_id;
+  member->object = team;
   member->detail = team->ompd.primary;
-  gompd_publish (member);
+  gompd_publish (gompd_self (), member);
   gompd_pass (task_begin);
 }
+
+GOMPD_INLINE void
+gompd_member_close (struct gompd_activity *member)
+{
+  gompd_pass (task_end);
+  gompd_change_phase (member, GOMPD_CLOSING);
+}
+
+#define gompd_member_end() gompd_publish (gompd_self (), NULL)
 
 /* Explicit tasks.  */
 
@@ -296,19 +341,28 @@ GOMPD_INLINE void
 gompd_task_begin (struct gompd_activity *activity, int kind,
 		  struct gomp_task *task, void (*fn) (void *))
 {
+  struct gompd_thread *self = gompd_self ();
   activity->detail = (const void *) fn;
-  gompd_prepare (activity, kind, task);
-  if (__builtin_expect (gompd_self ()->quiet, 1))
-    gompd_publish (activity);
+  activity->object = task;
+  activity->kind = kind;
+  gompd_link (self, activity);
+  if (__builtin_expect (self->quiet, 1))
+    gompd_publish (self, activity);
+  else if (kind == GOMPD_DEFERRED ? fn == NULL : self->serial == 0)
+    gompd_odd_task_begin (activity);
   else
-    gompd_loud_task_begin (activity);
+    {
+      gompd_publish (self, activity);
+      gompd_bp_task_begin ();
+    }
 }
 
 GOMPD_INLINE void
 gompd_task_end (struct gompd_activity *activity)
 {
-  if (__builtin_expect (gompd_runtime.debug, 0))
-    gompd_loud_task_end (activity);
+  if (__builtin_expect (gompd_runtime.debug, 0)
+      && (activity->detail || gompd_target_task_ends (activity)))
+    gompd_bp_task_end ();
   gompd_pop (activity);
 }
 
@@ -363,6 +417,8 @@ gompd_target_pop (struct gompd_target *target)
 GOMPD_INLINE void
 gompd_found_devices (struct gomp_device_descr *devices, int count)
 {
+  if (gompd_runtime.devices_known)
+    return;
   gompd_runtime.devices = devices;
   gompd_runtime.device_count = count;
   gompd_order ();
@@ -375,29 +431,30 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 #define GOMPD_EXPOSE(name) struct gompd_runtime
 #define GOMPD_WAIT(kind, object) ((void) 0)
 #define GOMPD_DETAILED_WAIT(kind, object, what) ((void) 0)
-#define GOMPD_BARRIER_WAIT(bar, state) ((void) 0)
-#define GOMPD_ACTIVITY(name) ((void) 0)
+#define GOMPD_BARRIER_WAIT(state) ((void) 0)
+#define GOMPD_WORKER(member) ((void) 0)
 #define GOMPD_TASK(kind, task, fn) ((void) 0)
 #define GOMPD_TEAMS_REGION(league, fn) ((void) 0)
 #define GOMPD_TARGET_REGION(fn, saved_thr) ((void) 0)
 #define gompd_initialize(stacksize, wait_policy) ((void) 0)
 #define gompd_pass(name) ((void) 0)
 #define gompd_use_thread() ((void) 0)
-#define gompd_worker_begin() ((void) 0)
-#define gompd_pop(activity) ((void) 0)
+#define gompd_serial_team_end(team) ((void) 0)
 #define gompd_next_barrier(kind) ((void) 0)
 #define gompd_lock_word() 1
 #define gompd_mutex_lock(mutex, kind) gomp_mutex_lock (mutex)
 #define gompd_ask_threads(count) ((void) 0)
 #define gompd_new_team(team) ((void) 0)
 #define gompd_new_work_share(ws) ((void) 0)
-#define gompd_parallel_begin(thr, team, fn) ((void) 0)
+#define gompd_parallel_begin(team, task, fn) ((void) 0)
 #define gompd_parallel_gather(team) ((void) 0)
 #define gompd_parallel_run() ((void) 0)
-#define gompd_parallel_close(thr, team) ((void) 0)
+#define gompd_parallel_return(last) ((void) 0)
+#define gompd_parallel_close(team) ((void) 0)
 #define gompd_parallel_end(team) ((void) 0)
 #define gompd_member_begin(member, thr, data) ((void) 0)
-#define gompd_implicit_task_end(activity) ((void) 0)
+#define gompd_member_close(member) ((void) 0)
+#define gompd_member_end() ((void) 0)
 #define gompd_detach(team, task) ((void) 0)
 #define gompd_fulfill_detached(team, task) ((void) 0)
 #define gompd_fulfill_undeferred(task) ((void) 0)

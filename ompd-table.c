@@ -97,10 +97,8 @@ load_section (const gompd_space_t *space, struct section section,
       if (section.width_offset == 0)
 	continue;
 
-      /* Anything wider than a number is a struct, used by its address.  */
       uint32_t width = word_at (space, item, section.width_offset);
-      CHECK_TABLE (width > sizeof (uint64_t)
-		   || __builtin_popcount (width) == 1);
+      CHECK_TABLE (width == 1 || width == 2 || width == 4 || width == 8);
       entry->width = width;
     }
   return ompd_rc_ok;

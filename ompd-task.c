@@ -130,7 +130,7 @@ gompd_target_function (gompd_space_t *space, ompd_addr_t task,
   return GET_VALUE (space, target, gomp_target_task, fn, function);
 }
 
-/* The runtime's frame in which ACTIVITY began.  */
+/* The frame in which ACTIVITY began.  */
 
 static ompd_frame_info_t
 frame_of (const struct gompd_activity *activity)
@@ -139,7 +139,10 @@ frame_of (const struct gompd_activity *activity)
     return (ompd_frame_info_t){ { ompd_segment_none, 0 }, 0 };
   if (activity->kind == GOMPD_PARALLEL)
     return (ompd_frame_info_t){ { ompd_segment_none, activity->detail },
-				ompt_frame_runtime | ompt_frame_cfa };
+				activity->detail & 1
+				    ? ompt_frame_application
+					  | ompt_frame_stackaddress
+				    : ompt_frame_runtime | ompt_frame_cfa };
 
   /* The record's first byte can be the canonical frame address of the task's
      body, and tools want one above that.  */
