@@ -25,6 +25,14 @@ extern "C"
 #define GOMPD_MAX_TASKS 16777216
 #define GOMPD_MAX_DEPTH 1048576
 #define GOMPD_MAX_STRING 16777216
+#define GOMPD_MAX_DEVICES 4096
+#define GOMPD_MAX_MAPPINGS 16777216
+
+/* The ompd_device_t of an AMD GPU.  Its id is its ORDINAL, in 64 bits.  */
+#define GOMPD_DEVICE_KIND_AMDGCN ((ompd_device_t) 1000001)
+/* Its segments: global memory, and a workgroup's local data share.  */
+#define GOMPD_SEGMENT_AMDGCN_GLOBAL ((ompd_seg_t) 1000001)
+#define GOMPD_SEGMENT_AMDGCN_LOCAL ((ompd_seg_t) 1000002)
 
   typedef struct gompd_snapshot gompd_snapshot_t;
 
@@ -46,6 +54,8 @@ extern "C"
 #define GOMPD_REQUEST_TASKS 1
 /* Fill the edge, finding and part tables.  Implies GOMPD_REQUEST_TASKS.  */
 #define GOMPD_REQUEST_FINDINGS 2
+/* Fill the mapping table.  */
+#define GOMPD_REQUEST_MAPPINGS 4
 
   typedef struct gompd_request
   {
@@ -71,7 +81,10 @@ extern "C"
     gompd_table_orderings = 6,
     gompd_table_edges = 7,
     gompd_table_findings = 8,
-    gompd_table_parts = 9
+    gompd_table_parts = 9,
+    gompd_table_devices = 10,
+    gompd_table_targets = 11,
+    gompd_table_mappings = 12
   } gompd_table_t;
 
   /* What a thread waits for, more finely than ompt_state_t tells.  */
@@ -298,6 +311,101 @@ extern "C"
     int64_t after;
   } gompd_ordering_row_t;
 
+  typedef enum gompd_device_state
+  {
+    gompd_device_uninitialized = 0,
+    gompd_device_initialized = 1,
+    gompd_device_finalized = 2
+  } gompd_device_state_t;
+
+/* It uses the host's memory, so it has no mappings.  */
+#define GOMPD_DEVICE_SHARED_MEMORY 1
+/* A thread is at work on its mappings, so some may be missing or half made. */
+#define GOMPD_DEVICE_BUSY 2
+/* Some of its mappings could not be read.  */
+#define GOMPD_DEVICE_MAPPINGS_MISSING 4
+
+  /* Row N is OpenMP's device N.  The table is empty until the program has made
+     the runtime look for devices.  */
+  typedef struct gompd_device_row
+  {
+    /* An ompd_rc_t.  Unless it is ok, only the flags are valid.  */
+    int64_t status;
+    uint64_t flags;
+    /* OMPD_DEVICE_KIND_CUDA, GOMPD_DEVICE_KIND_AMDGCN, or 0 for another.  */
+    ompd_device_t kind;
+    /* Its number among those of its kind.  */
+    int64_t ordinal;
+    /* A gompd_device_state_t.  */
+    int64_t state;
+    /* While it is initialized, its id for ompd_device_initialize.  */
+    uint64_t id;
+  } gompd_device_row_t;
+
+  typedef enum gompd_target_state
+  {
+    /* The device is being initialized, or another thread has it locked.  */
+    gompd_target_opening = 0,
+    /* For a data construct, this is so in either direction.  */
+    gompd_target_mapping = 1,
+    gompd_target_running = 2,
+    gompd_target_unmapping = 3,
+    gompd_target_updating = 4,
+    gompd_target_on_host = 5
+  } gompd_target_state_t;
+
+  /* Why a target region runs on the host.  */
+  typedef enum gompd_fallback
+  {
+    gompd_fallback_none = 0,
+    /* Its if clause is false, or its device number is not a usable device's.
+     */
+    gompd_fallback_not_chosen = 1,
+    /* OMP_TARGET_OFFLOAD is disabled.  */
+    gompd_fallback_disabled = 2,
+    gompd_fallback_no_device = 3,
+    /* The program has no code for the row's device that it can run.  */
+    gompd_fallback_no_code = 4
+  } gompd_fallback_t;
+
+  /* A target construct that is under way.  One that has nowait and runs on its
+     device is listed only with GOMPD_REQUEST_TASKS.  */
+  typedef struct gompd_target_row
+  {
+    /* An ompd_rc_t.  Unless it is ok, some fields are 0 or GOMPD_NONE.  */
+    int64_t status;
+    /* A gompd_target_state_t.  */
+    int64_t state;
+    int64_t device;
+    /* The host's version of its outlined function; 0 for a data construct.  */
+    ompd_addr_t function;
+    /* The thread that waits for it, or runs it on the host.  */
+    int64_t thread;
+    /* Its target task, or else the task that met it.  */
+    int64_t task;
+    /* On the host: its own region, and a gompd_fallback_t.  */
+    int64_t region;
+    int64_t fallback;
+  } gompd_target_row_t;
+
+/* A variable of a declare target directive.  */
+#define GOMPD_MAPPING_DECLARED 1
+/* A member of a struct, which shares its count with the other members.  */
+#define GOMPD_MAPPING_MEMBER 2
+
+  /* Host memory that has a copy on a device.  The table is in the order of
+     DEVICE, then of HOST_ADDRESS.  */
+  typedef struct gompd_mapping_row
+  {
+    uint64_t flags;
+    int64_t device;
+    ompd_addr_t host_address;
+    ompd_addr_t device_address;
+    ompd_size_t size;
+    /* GOMPD_NONE stands for infinite.  */
+    int64_t references;
+  } gompd_mapping_row_t;
+
   /* What an index in an edge or a part refers to.  */
   typedef enum gompd_node
   {
@@ -348,7 +456,7 @@ extern "C"
     /* The lock, if a lock's owner is what stayed in the parent.  VALUE counts
        the missing threads.  With no waiter, it is a warning.  */
     gompd_finding_forked_child = 7,
-    /* The threads that are in their own code or waiting for a device.  */
+    /* The threads that are in their own code.  */
     gompd_finding_straggler = 8,
     /* None.  See the region's row.  VALUE regions of its construct are short.
      */
@@ -356,7 +464,11 @@ extern "C"
     /* None.  VALUE threads are in teams, and the process has LIMIT CPUs.  */
     gompd_finding_oversubscribed = 10,
     /* None.  VALUE is the request's RUNTIME_COUNT.  */
-    gompd_finding_two_runtimes = 11
+    gompd_finding_two_runtimes = 11,
+    /* The thread, or the target task.  VALUE is its row among the targets.  */
+    gompd_finding_device_wait = 12,
+    /* None.  VALUE is a row among the targets, for all of its construct.  */
+    gompd_finding_host_fallback = 13
   } gompd_finding_kind_t;
 
   /* Crashes come first, then what is stuck, then the rest.  */

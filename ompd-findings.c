@@ -20,6 +20,8 @@ gompd_get_finding_name (gompd_finding_kind_t kind, const char **name)
     [gompd_finding_short_team] = "short-team",
     [gompd_finding_oversubscribed] = "oversubscribed",
     [gompd_finding_two_runtimes] = "two-runtimes",
+    [gompd_finding_device_wait] = "device-wait",
+    [gompd_finding_host_fallback] = "host-fallback",
   };
   if (name == NULL || (size_t) kind >= COUNT_OF (names))
     return ompd_rc_bad_input;
@@ -405,8 +407,34 @@ tell_stuck (struct story *story)
   return tell_events (story, true);
 }
 
-/* Is NODE a thread, in the program's code or a device's, that something that
-   may yet go on waits for?  */
+/* Tell of each thread that waits for a device, and each target task on one
+   that is awaited.  */
+
+static ompd_rc_t
+tell_devices (struct story *story)
+{
+  const struct gompd_graph *graph = story->graph;
+  for (size_t i = 0; i < story->snapshot->targets.count; i++)
+    {
+      const gompd_target_row_t *target = &story->snapshot->targets.at[i];
+      if (target->status != ompd_rc_ok
+	  || target->state == gompd_target_on_host)
+	continue;
+      bool is_task = target->thread == GOMPD_NONE;
+      int32_t node
+	  = is_task ? gompd_node (graph, gompd_node_task, target->task)
+		    : gompd_node (graph, gompd_node_thread, target->thread);
+      if (is_task && !graph->nodes[node].awaited)
+	continue;
+      CHECK_RET (begin (story, gompd_finding_device_wait, false, i));
+      CHECK_RET (blame (story, node));
+      CHECK_RET (add_waiters (story, -1));
+    }
+  return ompd_rc_ok;
+}
+
+/* Is NODE a thread, in the program's code, that something that may yet go on
+   waits for?  */
 
 static bool
 is_straggler (const struct gompd_graph *graph, int32_t node)
@@ -414,8 +442,7 @@ is_straggler (const struct gompd_graph *graph, int32_t node)
   const gompd_thread_row_t *thread = as_thread (graph, node);
   if (thread == NULL || thread->status != ompd_rc_ok
       || (thread->state != ompt_state_work_serial
-	  && thread->state != ompt_state_work_parallel
-	  && thread->wait != gompd_wait_target))
+	  && thread->state != ompt_state_work_parallel))
     return false;
   FOR_EDGES (waiter, graph, node, in)
     if (graph->nodes[*waiter].awaited && graph->nodes[*waiter].live)
@@ -462,6 +489,7 @@ tell_unproven (struct story *story)
       }
 
   CHECK_RET (tell_events (story, false));
+  CHECK_RET (tell_devices (story));
   for (int32_t node = 0; node < graph->count; node++)
     if (graph->nodes[node].live && graph->nodes[node].group == node)
       CHECK_RET (tell_stragglers (story, node));

@@ -116,6 +116,7 @@ gompd_add_warnings (gompd_snapshot_t *snapshot, const gompd_request_t *request)
   ompd_rc_t rc = warn_of_short_teams (snapshot, &told);
   gompd_map_clear (&told);
   CHECK_RET (rc);
+  CHECK_RET (gompd_warn_of_fallbacks (snapshot));
   CHECK_RET (warn_of_crowding (snapshot));
   if (request->runtime_count <= 1)
     return ompd_rc_ok;

@@ -183,8 +183,17 @@ gompd_read (gompd_space_t *space, ompd_addr_t address, size_t size,
      is plainly a member of a null pointer, or wraps around.  */
   CHECK_SOUND (address >= 4096 && address + size > address);
 
-  ompd_address_t where = { ompd_segment_none, address };
-  ompd_rc_t rc = gompd_callbacks.read_memory (space->context, NULL, &where,
+  ompd_address_t where = { space->segment, address };
+  return gompd_read_at (space, NULL, where, size, buffer);
+}
+
+/* Likewise at WHERE, which THREAD sees if that is not null.  */
+
+ompd_rc_t
+gompd_read_at (gompd_space_t *space, ompd_thread_context_t *thread,
+	       ompd_address_t where, size_t size, void *buffer)
+{
+  ompd_rc_t rc = gompd_callbacks.read_memory (space->context, thread, &where,
 					      size, buffer);
   if (rc == ompd_rc_ok || rc == ompd_rc_error
       || rc == ompd_rc_device_read_error)

@@ -145,6 +145,11 @@ struct _ompd_aspace_handle
   /* Counts the tool's calls.  The program may have run between any two.  */
   uint64_t call;
   struct gompd_registry *registry;
+  /* Null for the host, where the segments are none.  */
+  struct gompd_device *device;
+  ompd_seg_t segment, code_segment;
+  /* A list from the host through its devices.  */
+  ompd_address_space_handle_t *next_device;
 };
 
 typedef ompd_address_space_handle_t gompd_space_t;
@@ -174,6 +179,8 @@ extern ompd_rc_t gompd_release_handle (void *, enum gompd_handle_kind);
 /* Reading.  Every value is widened to 64 bits, as unsigned unless the name
    says otherwise.  A failed read is never ompd_rc_unavailable.  */
 
+extern ompd_rc_t gompd_read_at (gompd_space_t *, ompd_thread_context_t *,
+				ompd_address_t, size_t, void *);
 extern ompd_rc_t gompd_read (gompd_space_t *, ompd_addr_t, size_t, void *);
 extern uint64_t gompd_decode (const gompd_space_t *, const void *, unsigned);
 extern int64_t gompd_signed (uint64_t value, unsigned width);

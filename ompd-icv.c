@@ -479,6 +479,22 @@ check_scoped (void *handle, ompd_scope_t scope, const void *output)
   return handle == NULL ? ompd_rc_stale_handle : ompd_rc_bad_input;
 }
 
+/* Work out ICV for a device, whose runtime has no use for some.  */
+
+static ompd_rc_t
+get_on_device (const struct icv *icv, struct value *value)
+{
+  const struct gompd_device *device = value->space->device;
+  if (icv->get == get_num_devices && icv->scope == ompd_scope_address_space)
+    return give (value, device->number);
+  if (icv->get == get_stacksize || icv->get == get_wait_policy
+      || icv->get == get_num_procs || icv->get == get_nteams
+      || icv->get == get_teams_thread_limit || icv->get == get_default_device
+      || icv->get == get_target_offload)
+    return ompd_rc_unavailable;
+  return icv->get (value);
+}
+
 /* Work out the ICV with ID in *VALUE, and hand its text over in *STRING.  */
 
 static ompd_rc_t
@@ -495,7 +511,8 @@ evaluate (void *handle, ompd_scope_t scope, ompd_icv_id_t id,
   *value = (struct value){ .space = base->space };
   if (base->kind != GOMPD_SPACE_HANDLE)
     CHECK_RET (gompd_resolve (handle, &value->spot));
-  ompd_rc_t rc = icv->get (value);
+  ompd_rc_t rc
+      = value->space->device ? get_on_device (icv, value) : icv->get (value);
   if (rc != ompd_rc_ok)
     value->text.rc = rc;
   return gompd_finish_text (&value->text, string);

@@ -79,6 +79,7 @@ ompd_rc_t
 ompd_rel_address_space_handle (ompd_address_space_handle_t *handle)
 {
   CHECK_RET (gompd_check_handle (handle, GOMPD_SPACE_HANDLE));
+  gompd_close_devices (handle);
   gompd_free_registry (handle);
   return gompd_release_handle (handle, GOMPD_SPACE_HANDLE);
 }

@@ -53,7 +53,7 @@ struct gompd_layout
 
 /* The addresses make this relocated data, which a core file contains even
    when it leaves out the rest of the library.  */
-const struct gompd_layout gompd_layout
+const struct gompd_layout GOMPD_TABLE
     = { { GOMPD_LAYOUT_MAGIC, GOMPD_LAYOUT_FORMAT,
 	  sizeof (struct gompd_layout),
 	  SECTION (gompd_access, GOMPD_FOREACH_ACCESS),

@@ -55,7 +55,8 @@ enum gompd_activity_kind
   GOMPD_TEAMS = 3,
   /* One team's initial task: function, nothing, team number.  */
   GOMPD_TEAM = 4,
-  /* A target region on the host: function, the saved gomp_thread.  */
+  /* A target region: function and, on the host, the saved gomp_thread and 1
+     plus the number of the device that could not run it, or 0.  */
   GOMPD_TARGET = 5,
   /* An explicit task: gomp_task, function (null for a target task).  */
   GOMPD_UNDEFERRED = 6,
@@ -80,7 +81,7 @@ enum gompd_activity_kind
   GOMPD_WIDE_DOACROSS = 26,
   /* The pool whose workers are being dismissed.  */
   GOMPD_POOL = 27,
-  /* The device, and the region's function if there is one.  */
+  /* The device.  For a region, its function and gompd_launch_stage too.  */
   GOMPD_TARGET_RUN = 28,
   GOMPD_TARGET_MAP = 29,
   GOMPD_TARGET_UPDATE = 30,
@@ -98,6 +99,14 @@ enum gompd_phase
   /* The body has ended; the final barrier is next.  */
   GOMPD_CLOSING = 3,
   GOMPD_ENDING = 4
+};
+
+/* How far the host has come with a region for a device.  */
+enum gompd_launch_stage
+{
+  GOMPD_LAUNCH_BEFORE = 0,
+  GOMPD_LAUNCH_RUNNING = 1,
+  GOMPD_LAUNCH_AFTER = 2
 };
 
 enum gompd_life

@@ -141,6 +141,8 @@ struct gompd_reference
   uint32_t thread_num;
   /* Where to look first.  */
   int32_t index;
+  /* 1 plus the grid, if each block of a device has a record of this.  */
+  uint64_t grid;
 };
 
 struct _ompd_thread_handle
@@ -177,6 +179,7 @@ extern ompd_rc_t gompd_find_thread (gompd_space_t *, enum gompd_key, uint64_t,
 				    struct gompd_thread **);
 extern ompd_rc_t gompd_find_primary (gompd_space_t *, ompd_addr_t,
 				     struct gompd_thread **);
+extern ompd_rc_t gompd_index_block (gompd_space_t *, ompd_addr_t first);
 extern ompd_rc_t gompd_list_threads (gompd_space_t *,
 				     struct gompd_thread *const **, size_t *);
 
@@ -218,6 +221,44 @@ extern ompd_rc_t gompd_target_function (gompd_space_t *, ompd_addr_t task,
 					ompd_addr_t *);
 extern void gompd_task_frames (struct gompd_spot task, ompd_frame_info_t *exit,
 			       ompd_frame_info_t *enter);
+
+/* ompd-device.c and ompd-launch.c */
+
+/* What the address space of a device has beyond the host's.  */
+struct gompd_device
+{
+  /* Null once the tool has released it.  */
+  gompd_space_t *host;
+  int64_t number;
+  /* The segment of a block's own memory.  */
+  ompd_seg_t block_segment;
+  /* A device's threads do not record their coordinates, so these are the
+     tool's, for one thread of each block.  BLOCK_AT maps a block to them.  */
+  VECTOR (ompd_cudathread_coord_t) blocks;
+  struct gompd_map block_at;
+};
+
+/* Is SPOT where a block of a device begins?  Below it is the host.  */
+
+static inline bool
+gompd_is_launched (const gompd_space_t *space, struct gompd_spot spot)
+{
+  return space->device != NULL && gompd_is (spot, GOMPD_TARGET);
+}
+
+extern void gompd_close_devices (gompd_space_t *);
+extern ompd_rc_t gompd_get_device_thread (gompd_space_t *, ompd_thread_id_t,
+					  ompd_size_t, const void *,
+					  ompd_thread_handle_t **);
+extern ompd_rc_t gompd_get_device_thread_id (ompd_thread_handle_t *,
+					     ompd_thread_id_t, ompd_size_t,
+					     void *);
+extern ompd_rc_t gompd_coordinates (const gompd_space_t *,
+				    const struct gompd_thread *,
+				    ompd_cudathread_coord_t *);
+extern ompd_rc_t gompd_refer_to_host (gompd_space_t *,
+				      const struct gompd_thread *,
+				      enum gompd_handle_kind, void *handle);
 
 /* ompd-settings.c */
 

@@ -122,6 +122,9 @@ ompd_get_enclosing_parallel_handle (ompd_parallel_handle_t *region,
   CHECK_RET (gompd_resolve (&region->to, &spot));
   if (spot.index == GOMPD_INITIAL)
     return ompd_rc_unavailable;
+  if (gompd_is_launched (SPACE_OF (region), spot))
+    return gompd_refer_to_host (SPACE_OF (region), spot.thread,
+				GOMPD_PARALLEL_HANDLE, enclosing);
   return new_parallel_handle (SPACE_OF (region), gompd_below (spot),
 			      enclosing);
 }

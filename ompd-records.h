@@ -16,6 +16,12 @@
 #include "ompd-layout.h"
 #pragma GCC visibility pop
 
+#if defined __nvptx__ || defined __AMDGCN__
+#define GOMPD_ON_DEVICE 1
+#else
+#define GOMPD_ON_DEVICE 0
+#endif
+
 /* A thread's newest activity and stamp.  Copied into an activity as a pair,
    they are the activity below it and its id.  */
 struct gompd_link
@@ -66,7 +72,12 @@ struct gompd_thread
   struct gompd_link link;
   struct gompd_thread *next, *prev;
   struct gomp_thread *thr;
+#if GOMPD_ON_DEVICE
+  /* LWP is then the thread's index in this block.  */
+  struct gompd_block *handle;
+#else
   pthread_t handle;
+#endif
   int lwp;
   /* 0 until the thread has begun to use OpenMP.  */
   int serial;
@@ -78,6 +89,39 @@ struct gompd_thread
   /* The kind of the barrier that it is about to enter.  */
   unsigned char barrier;
   unsigned char life;
+};
+
+/* A GOMPD_TARGET_RUN activity that has a function.  */
+struct gompd_launch
+{
+  struct gompd_activity activity;
+  /* What the device's function gets, once it runs.  */
+  const void *arguments;
+};
+
+/* On a device, a block of threads.  The DATA of its first gomp_thread, which
+   has no other use there, points to this.  */
+struct gompd_block
+{
+  struct gomp_thread *thrs;
+  const void *arguments;
+  unsigned index, count;
+  bool live;
+  struct gompd_target target;
+  struct gompd_thread threads[];
+};
+
+/* Part of struct gomp_device_descr: what a debugger calls the device.  */
+struct gompd_device
+{
+  uint64_t id;
+  uint64_t (*get_id) (int);
+};
+
+/* Part of struct target_mem_desc, and set only in that of an image.  */
+struct gompd_image
+{
+  unsigned functions, variables;
 };
 
 struct gompd_runtime
@@ -103,13 +147,20 @@ struct gompd_runtime
   struct gomp_device_descr *devices;
   int device_count;
   bool devices_known;
+
+  /* On a device: 1 plus where a block's own memory points to its THRS.  */
+  unsigned anchor;
 };
 
 #define GOMPD_TEAM_RECORD struct gompd_team ompd;
+#define GOMPD_DEVICE_RECORD struct gompd_device ompd;
+#define GOMPD_IMAGE_RECORD struct gompd_image ompd;
 
 #else
 
 #define GOMPD_TEAM_RECORD
+#define GOMPD_DEVICE_RECORD
+#define GOMPD_IMAGE_RECORD
 
 #endif /* LIBGOMP_OMPD */
 #endif /* OMPD_RECORDS_H */

@@ -138,14 +138,12 @@ add_thread (struct gompd_registry *registry, const struct gompd_thread *fresh,
   return index_thread (registry, registry->threads.count - 1);
 }
 
-/* Read the runtime's list: the WHOLE of it, or up to a known thread.  */
+/* Read the list at ADDRESS: the WHOLE of it, or up to a known thread.  */
 
 static ompd_rc_t
-read_list (gompd_space_t *space, bool whole)
+read_list_at (gompd_space_t *space, ompd_addr_t address, bool whole)
 {
   struct gompd_registry *registry = space->registry;
-  ompd_addr_t address;
-  CHECK_RET (GET_RUNTIME (space, threads, &address));
   for (size_t count = 0; address != 0; count++)
     {
       struct gompd_thread fresh;
@@ -169,6 +167,26 @@ read_list (gompd_space_t *space, bool whole)
       address = fresh.next;
     }
   return ompd_rc_ok;
+}
+
+static ompd_rc_t
+read_list (gompd_space_t *space, bool whole)
+{
+  ompd_addr_t first;
+  CHECK_RET (GET_RUNTIME (space, threads, &first));
+  return read_list_at (space, first, whole);
+}
+
+/* A device has a list for each block.  Index the one at FIRST, if it is new.
+   Each handle there comes from a thread of its block.  */
+
+ompd_rc_t
+gompd_index_block (gompd_space_t *space, ompd_addr_t first)
+{
+  struct gompd_registry *registry = space->registry;
+  ompd_rc_t rc = read_list_at (space, first, !registry->complete);
+  registry->complete = rc == ompd_rc_ok;
+  return rc;
 }
 
 /* After a whole walk, put the listed threads first, and forget the others
@@ -212,6 +230,8 @@ static ompd_rc_t
 walk (gompd_space_t *space, bool whole)
 {
   struct gompd_registry *registry = space->registry;
+  if (space->device != NULL)
+    return ompd_rc_ok;
   if (registry->walked_whole_in == space->call
       || (!whole && registry->walked_in == space->call))
     return registry->outcome;

@@ -376,6 +376,8 @@ ompd_get_display_control_vars (ompd_address_space_handle_t *space,
 			       const char *const **control_vars)
 {
   CHECK (space, control_vars);
+  if (space->device != NULL)
+    return ompd_rc_unavailable;
   struct listing listing = { .space = space, .prefix = "" };
   const char **vars = NULL, *string;
   ompd_rc_t rc = show_all (&listing);

@@ -13,7 +13,10 @@
   X (orderings)          \
   X (edges)              \
   X (findings)           \
-  X (parts)
+  X (parts)              \
+  X (devices)            \
+  X (targets)            \
+  X (mappings)
 
 static ompd_rc_t
 fill (gompd_snapshot_t *snapshot, const gompd_request_t *request)
@@ -26,6 +29,8 @@ fill (gompd_snapshot_t *snapshot, const gompd_request_t *request)
       snapshot,
       request->flags & (GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS)));
   CHECK_RET (gompd_add_locks (snapshot));
+  CHECK_RET (
+      gompd_add_devices (snapshot, request->flags & GOMPD_REQUEST_MAPPINGS));
   if (request->flags & GOMPD_REQUEST_FINDINGS)
     CHECK_RET (gompd_add_findings (snapshot, request));
   return ompd_rc_ok;
@@ -37,13 +42,15 @@ gompd_take_snapshot (ompd_address_space_handle_t *space,
 		     gompd_snapshot_t **snapshot)
 {
   CHECK (space, request, snapshot);
-  if (request->size > sizeof *request)
+  if (request->size > sizeof *request || space->device != NULL)
     return ompd_rc_unsupported;
   if (request->size < sizeof *request
       || request->thread_count > GOMPD_MAX_THREADS
       || (request->thread_count > 0 && request->threads == NULL))
     return ompd_rc_bad_input;
-  if (request->flags & ~(GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS))
+  if (request->flags
+      & ~(GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS
+	  | GOMPD_REQUEST_MAPPINGS))
     return ompd_rc_unsupported;
 
   gompd_snapshot_t *made;
@@ -66,6 +73,7 @@ gompd_rel_snapshot (gompd_snapshot_t *snapshot)
   FREE (thread_extras)
   FREE (region_extras)
   FREE (task_extras)
+  FREE (target_extras)
   gompd_map_clear (&snapshot->thread_at);
   gompd_map_clear (&snapshot->thread_with_serial);
   gompd_map_clear (&snapshot->region_at);

@@ -37,6 +37,12 @@ struct gompd_task_extra
   bool awaited;
 };
 
+struct gompd_target_extra
+{
+  /* What the device's function got, if it runs.  */
+  ompd_addr_t arguments;
+};
+
 struct gompd_snapshot
 {
   struct gompd_handle base;
@@ -55,10 +61,14 @@ struct gompd_snapshot
   VECTOR (gompd_edge_row_t) edges;
   VECTOR (gompd_finding_row_t) findings;
   VECTOR (gompd_part_row_t) parts;
+  VECTOR (gompd_device_row_t) devices;
+  VECTOR (gompd_target_row_t) targets;
+  VECTOR (gompd_mapping_row_t) mappings;
 
   VECTOR (struct gompd_thread_extra) thread_extras;
   VECTOR (struct gompd_region_extra) region_extras;
   VECTOR (struct gompd_task_extra) task_extras;
+  VECTOR (struct gompd_target_extra) target_extras;
 
   /* Rows, by the address of what they describe or by a thread's serial.  */
   struct gompd_map thread_at, thread_with_serial;
@@ -99,6 +109,10 @@ extern ompd_rc_t gompd_add_queued_tasks (gompd_snapshot_t *, bool off_stack);
 
 /* ompd-locks.c */
 extern ompd_rc_t gompd_add_locks (gompd_snapshot_t *);
+
+/* ompd-targets.c */
+extern ompd_rc_t gompd_add_devices (gompd_snapshot_t *, bool with_mappings);
+extern ompd_rc_t gompd_warn_of_fallbacks (gompd_snapshot_t *);
 
 /* ompd-findings.c */
 extern ompd_rc_t gompd_add_findings (gompd_snapshot_t *,

@@ -286,6 +286,19 @@ gompd_refer_to (gompd_space_t *space, enum gompd_handle_kind kind,
 	to.thread_num = activity->number;
     }
 
+  /* A block has no task or region of its own below its target region.  */
+  if (space->device != NULL && spot.index == GOMPD_INITIAL
+      && kind != GOMPD_THREAD_HANDLE)
+    return ompd_rc_unavailable;
+
+  ompd_cudathread_coord_t coord;
+  if (space->device != NULL
+      && (gompd_is (spot, GOMPD_TARGET) || gompd_is (spot, GOMPD_TEAMS)))
+    {
+      CHECK_RET (gompd_coordinates (space, spot.thread, &coord));
+      to.grid = coord.gridId + 1;
+    }
+
   struct gompd_reference *made;
   CHECK_RET (gompd_new_handle (space, kind, sizeof *made, &made));
   *made = to;
@@ -337,10 +350,13 @@ int
 gompd_compare (const struct gompd_reference *a,
 	       const struct gompd_reference *b)
 {
-  const uint64_t left[]
-      = { (uintptr_t) a->base.space->context, a->id, a->key, a->thread_num };
-  const uint64_t right[]
-      = { (uintptr_t) b->base.space->context, b->id, b->key, b->thread_num };
+#define IDENTITY(to)                                    \
+  {                                                     \
+    (uintptr_t) (to)->base.space->context, (to)->grid,  \
+	(to)->grid ? (uint64_t) (to)->index : (to)->id, \
+	(to)->grid ? 0 : (to)->key, (to)->thread_num    \
+  }
+  const uint64_t left[] = IDENTITY (a), right[] = IDENTITY (b);
   for (size_t i = 0; i < COUNT_OF (left); i++)
     if (left[i] != right[i])
       return left[i] < right[i] ? -1 : 1;

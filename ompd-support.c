@@ -10,7 +10,9 @@
 #ifdef LIBGOMP_OMPD
 
 #include <ctype.h>
+#if !GOMPD_ON_DEVICE
 #include <dlfcn.h>
+#endif
 #include <limits.h>
 #include <string.h>
 #include <strings.h>
@@ -26,6 +28,22 @@
 /* Each keeps an address of its own and is really called.  */
 #define EMPTY_FUNCTION(name) \
   C_LINKAGE __attribute__ ((noipa)) void name (void) { __asm__ volatile(""); }
+
+#if GOMPD_ON_DEVICE
+
+/* PTX has no aliases.  */
+#define DEFINE_BREAKPOINT(name)   \
+  EMPTY_FUNCTION (ompd_bp_##name) \
+  void gompd_bp_##name (void) { ompd_bp_##name (); }
+GOMPD_FOREACH_BREAKPOINT (DEFINE_BREAKPOINT)
+
+#define team_count() omp_get_num_teams ()
+#define team_number() omp_get_team_num ()
+
+#else
+
+#define team_count() (gomp_thread ()->num_teams + 1)
+#define team_number() (gomp_thread ()->team_num)
 
 /* The hidden alias saves a trip through the PLT.  */
 #define DEFINE_BREAKPOINT(name)   \
@@ -104,6 +122,8 @@ gompd_initialize (unsigned long stacksize, int wait_policy)
   publish_locations ();
 }
 
+#endif /* !GOMPD_ON_DEVICE */
+
 /* Publish the linked ACTIVITY in a thread that may be new to OpenMP.  */
 
 static void
@@ -166,7 +186,7 @@ void
 gompd_teams_begin (struct gompd_league *league, void (*fn) (void *))
 {
   push_region (&league->teams, GOMPD_TEAMS, (const void *) fn, GOMPD_STARTING,
-	       gomp_thread ()->num_teams + 1);
+	       team_count ());
   gompd_pass (teams_begin);
 }
 
@@ -186,7 +206,7 @@ gompd_team_begin (struct gompd_league *league)
 {
   end_team (league);
   push_region (&league->team, GOMPD_TEAM, league->teams.object, GOMPD_RUNNING,
-	       gomp_thread ()->team_num);
+	       team_number ());
   gompd_pass (task_begin);
 }
 
@@ -229,7 +249,7 @@ gompd_target_begin (struct gompd_target *target, void (*fn) (void *),
 {
   target->activity.detail = saved;
   push_region (&target->activity, GOMPD_TARGET, (const void *) fn,
-	       GOMPD_STARTING, 1);
+	       GOMPD_STARTING, 0);
 }
 
 void

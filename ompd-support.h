@@ -8,7 +8,7 @@
 #ifdef LIBGOMP_OMPD
 
 /* A futex has room for an owner; a pthread mutex has none.  */
-#define GOMPD_LOCKS_NAME_OWNER GOMP_MUTEX_INIT_0
+#define GOMPD_LOCKS_NAME_OWNER (GOMP_MUTEX_INIT_0 && !GOMPD_ON_DEVICE)
 
 #define GOMPD_INLINE static inline __attribute__ ((always_inline))
 #define GOMPD_UNTIL(end) __attribute__ ((cleanup (end)))
@@ -33,7 +33,13 @@
   X (device_begin)                  \
   X (device_end)
 
-extern const struct gompd_layout gompd_layout;
+/* A debugger may keep the host's symbols and a device's in one table.  */
+#if GOMPD_ON_DEVICE
+#define GOMPD_TABLE gompd_device_layout
+#else
+#define GOMPD_TABLE gompd_layout
+#endif
+extern const struct gompd_layout GOMPD_TABLE;
 
 #pragma GCC visibility push(hidden)
 
@@ -58,7 +64,18 @@ extern void gompd_target_run (void);
 extern void gompd_target_end (void);
 extern void gompd_mutex_lock_slow (gomp_mutex_t *, int, int);
 
-#if defined HAVE_TLS || defined USE_EMUTLS
+#if GOMPD_ON_DEVICE
+#ifdef __nvptx__
+#define gompd_device_thrs() nvptx_thrs
+#else
+#define gompd_device_thrs() gcn_thrs ()
+#endif
+#define gompd_device_block() \
+  ((struct gompd_block *) gompd_device_thrs ()->data)
+#define gompd_self() \
+  (&gompd_device_block ()->threads[gomp_thread () - gompd_device_thrs ()])
+#define gompd_thread_begin() ((void) 0)
+#elif defined HAVE_TLS || defined USE_EMUTLS
 extern __thread struct gompd_thread gompd_tls_data;
 
 GOMPD_INLINE struct gompd_thread *
@@ -79,6 +96,13 @@ extern struct gompd_thread *gompd_self (void);
 /* A debugger sees the stores in program order, so only the compiler has to
    be kept from moving or dropping them.  */
 #define gompd_order() __atomic_signal_fence (MEMMODEL_SEQ_CST)
+
+/* A device's stack of data is apart from its stack of calls.  */
+#if GOMPD_ON_DEVICE
+#define gompd_frame() NULL
+#else
+#define gompd_frame() __builtin_dwarf_cfa ()
+#endif
 
 /* Make sure that the calling thread is known as an OpenMP thread.  */
 
@@ -189,6 +213,9 @@ gompd_mutex_lock (gomp_mutex_t *mutex, int kind)
 				       MEMMODEL_ACQUIRE, MEMMODEL_RELAXED))
     gompd_mutex_lock_slow (mutex, seen, kind);
 #else
+  /* OpenACC's kernels take this one too, and have no records.  */
+  if (GOMPD_ON_DEVICE && kind == GOMPD_ATOMIC)
+    return gomp_mutex_lock (mutex);
   gompd_use_thread ();
   GOMPD_WAIT (kind, mutex);
   gomp_mutex_lock (mutex);
@@ -230,7 +257,7 @@ gompd_parallel_begin (struct gomp_team *team, struct gomp_task *task,
   region->number = team->nthreads;
   region->phase = GOMPD_STARTING;
   region->object = (const void *) fn;
-  region->detail = __builtin_dwarf_cfa ();
+  region->detail = gompd_frame ();
   gompd_link (self, region);
   gompd_publish (self, region);
   gompd_pass (parallel_begin);
@@ -245,7 +272,7 @@ GOMPD_INLINE void
 gompd_parallel_run (void)
 {
   struct gompd_activity *region = gompd_self ()->link.top;
-  region->detail = __builtin_dwarf_cfa ();
+  region->detail = gompd_frame ();
   gompd_set_phase (region, GOMPD_RUNNING);
   gompd_pass (task_begin);
 }
@@ -257,7 +284,7 @@ gompd_parallel_run (void)
 GOMPD_INLINE void
 gompd_parallel_return (const void *last)
 {
-  uintptr_t frame = (uintptr_t) __builtin_dwarf_cfa ();
+  uintptr_t frame = (uintptr_t) gompd_frame ();
   if ((uintptr_t) last >= frame)
     frame = ((uintptr_t) last | 15) + 1;
   gompd_self ()->link.top->detail = (const void *) (frame | 1);
@@ -465,4 +492,7 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 #define gompd_found_devices(devices, count) ((void) 0)
 
 #endif /* LIBGOMP_OMPD */
+
+#include "ompd-offload.h"
+
 #endif /* OMPD_SUPPORT_H */

@@ -41,7 +41,8 @@ find_table (gompd_space_t *space, ompd_addr_t *table)
 {
   ompd_address_t found = { ompd_segment_none, 0 };
   ompd_rc_t rc = gompd_callbacks.symbol_addr_lookup (
-      space->context, NULL, "gompd_layout", &found, NULL);
+      space->context, NULL,
+      space->device ? "gompd_device_layout" : "gompd_layout", &found, NULL);
   if (rc != ompd_rc_ok && rc != ompd_rc_error)
     return ompd_rc_callback_error;
 

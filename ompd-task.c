@@ -250,6 +250,9 @@ ompd_get_generating_task_handle (ompd_task_handle_t *task,
   CHECK_RET (gompd_resolve (&task->to, &spot));
   if (spot.index == GOMPD_INITIAL)
     return ompd_rc_unavailable;
+  if (gompd_is_launched (space, spot))
+    return gompd_refer_to_host (space, spot.thread, GOMPD_TASK_HANDLE,
+				generating);
   if (gompd_is (spot, GOMPD_DEFERRED))
     {
       CHECK_RET (find_parent (space, spot, &spot));
@@ -300,7 +303,7 @@ ompd_get_task_function (ompd_task_handle_t *task, ompd_address_t *entry_point)
     CHECK_RET (gompd_target_function (space, activity->object, &function));
   if (function == 0)
     return ompd_rc_unavailable;
-  *entry_point = (ompd_address_t){ ompd_segment_none, function };
+  *entry_point = (ompd_address_t){ space->code_segment, function };
   return ompd_rc_ok;
 }
 
@@ -311,6 +314,10 @@ ompd_get_task_frame (ompd_task_handle_t *task, ompd_frame_info_t *exit_frame,
   CHECK (task, exit_frame, enter_frame);
   struct gompd_spot spot;
   CHECK_RET (gompd_resolve (&task->to, &spot));
+
+  /* There the records lie on a stack of data, apart from the calls.  */
+  if (SPACE_OF (task)->device != NULL)
+    return ompd_rc_unavailable;
   gompd_task_frames (spot, exit_frame, enter_frame);
   return ompd_rc_ok;
 }

@@ -31,6 +31,9 @@ ompd_get_thread_handle (ompd_address_space_handle_t *space,
 			ompd_thread_handle_t **thread_handle)
 {
   CHECK (space, thread_id, thread_handle);
+  if (space->device != NULL)
+    return gompd_get_device_thread (space, kind, sizeof_thread_id, thread_id,
+				    thread_handle);
   CHECK_RET (check_id (space, kind, sizeof_thread_id));
 
   union native_id id;
@@ -47,6 +50,9 @@ ompd_get_thread_id (ompd_thread_handle_t *thread, ompd_thread_id_t kind,
 		    ompd_size_t sizeof_thread_id, void *thread_id)
 {
   CHECK (thread, thread_id);
+  if (SPACE_OF (thread)->device != NULL)
+    return gompd_get_device_thread_id (thread, kind, sizeof_thread_id,
+				       thread_id);
   CHECK_RET (check_id (SPACE_OF (thread), kind, sizeof_thread_id));
 
   struct gompd_spot spot;
