@@ -21,6 +21,9 @@ include ompd-sources.am
 include libgompd.am
 include scripts/runtime.am
 include testsuite/Makefrag.am
+include testsuite/long/Makefrag.am
+include gdb/Makefrag.am
+include bin/Makefrag.am
 include testsuite/ports/Makefrag.am
 
 pkgconfigdir = $(libdir)/pkgconfig
@@ -48,7 +51,7 @@ patch-series:
 	$(srcdir)/contrib/patch-series '$(with_gcc_source)' patch-series
 
 clean-local:
-	rm -rf runtime baseline ports inst patch-series testsuite/ompd-work
+	rm -rf runtime baseline long ports inst patch-series testsuite/ompd-work
 	rm -f testsuite/ompd.log testsuite/ompd.sum
 
 distclean-local:

@@ -1,0 +1,71 @@
+# The gompd tool: pick the subcommand.  bin/gompd.c starts it.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import os
+import sys
+
+import gompd
+from gompd import CannotLook
+
+USAGE = """\
+Usage: gompd run PROGRAM [ARGS...]
+       gompd why [--json] PID
+       gompd why [--json] [--sysroot DIR] PROGRAM CORE
+       gompd gdb [GDB-ARGS...]
+
+Explain why an OpenMP program built with GCC hangs or crashed.
+
+  run   run PROGRAM on a libgomp that can be examined
+  why   say what a running process or a core file is waiting for
+  gdb   start gdb with the OpenMP commands; type "help omp" there
+
+"gompd why" exits with 0 if nothing is proven, 1 if the program is stuck or
+has crashed, and 2 if it could not look.  The variable GDB picks another gdb.
+See also "gompd COMMAND --help" and "man gompd".
+"""
+
+# Each is a module of this package with a function main(arguments) -> status.
+SUBCOMMANDS = ("run", "why", "gdb")
+
+
+def complain(message: object) -> None:
+    from gompd import words
+
+    sys.stderr.write(words.as_text([f"gompd: {message}"]))
+
+
+def _dispatch(version: str, name: str = "", *arguments: str) -> int:
+    if name in ("--help", "-h", "help"):
+        sys.stdout.write(USAGE)
+        return 0
+    if name == "--version":
+        print(f"gompd {version}")
+        return 0
+    if name not in SUBCOMMANDS:
+        if name:
+            complain(f'there is no command "{name}".')
+        sys.stderr.write(USAGE)
+        return 2
+    subcommand = __import__(f"gompd.cli.{name}", fromlist=["main"])
+    return int(subcommand.main(list(arguments)))
+
+
+def main(
+    command: str, runtime_dir: str, version: str, pipe: str, xfsz: str, *arguments: str
+) -> None:
+    """Run the tool.  The parameters before ARGUMENTS come from bin/gompd.c."""
+    from gompd.cli import launch
+
+    gompd.runtime_dir = os.path.normpath(f"{os.path.dirname(command)}/{runtime_dir}")
+    launch.remember_signals(pipe, xfsz)
+    try:
+        status = _dispatch(version, *arguments)
+    except launch.CannotStart as error:
+        complain(error)
+        status = error.status
+    except CannotLook as error:
+        complain(error)
+        status = 2
+    sys.exit(status)

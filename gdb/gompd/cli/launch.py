@@ -1,0 +1,92 @@
+# Start other programs as if Python had never been in between.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import _signal  # The signal module would double the time to start.
+import os
+
+import gompd
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    Environment = dict[bytes, bytes]
+
+NOT_RUNNABLE, NOT_FOUND = 126, 127
+
+# The signals that Python ignores though our caller did not.
+default_signals: list[int] = []
+
+
+class CannotStart(Exception):
+    def __init__(self, message: str, status: int = NOT_RUNNABLE) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def remember_signals(pipe: str, xfsz: str) -> None:
+    for number, disposition in ((_signal.SIGPIPE, pipe), (_signal.SIGXFSZ, xfsz)):
+        if disposition == "default":
+            default_signals.append(number)
+
+
+def original_environment() -> Environment:
+    """Return the environment as it came, before Python set LC_CTYPE in it."""
+    with open("/proc/self/environ", "rb") as file:
+        entries = [entry.partition(b"=") for entry in file.read().split(b"\0")]
+    environment: Environment = {}
+    for name, equals, value in entries:
+        if name and equals:
+            environment.setdefault(name, value)
+    return environment
+
+
+def runtime_settings(environment: Environment) -> Environment:
+    """Return the variables to change in ENVIRONMENT to select our libgomp."""
+    directory = gompd.runtime_dir
+    if not os.path.exists(f"{directory}/libgomp.so.1"):
+        raise CannotStart(f"{directory}/libgomp.so.1 is missing; install gompd again.")
+    if set(directory) & set(":;$"):
+        raise CannotStart(
+            f"the dynamic loader cannot use {directory}; "
+            'move gompd to a path without ":", ";" or "$".'
+        )
+    settings = {}
+    for name, entry in (
+        (b"LD_LIBRARY_PATH", os.fsencode(directory)),
+        (b"LD_AUDIT", os.fsencode(f"{directory}/gompd-audit.so")),
+    ):
+        # An empty entry would mean the current directory, so add none.
+        old = environment[name].split(b":") if environment.get(name) else []
+        settings[name] = b":".join([entry, *(other for other in old if other != entry)])
+    return settings
+
+
+def become(command: list[str], environment: Environment, hint: str = "") -> NoReturn:
+    """Replace this process by COMMAND.  HINT is the cure if it is not found."""
+    for number in default_signals:
+        _signal.signal(number, _signal.SIG_DFL)
+    try:
+        os.execvpe(command[0], command, environment)
+    except (FileNotFoundError, ValueError):
+        raise CannotStart(f"cannot find {command[0]}{hint}.", NOT_FOUND) from None
+    except OSError as error:
+        raise CannotStart(f"cannot run {command[0]}: {error.strerror}.") from None
+
+
+GDB_HINT = "; install gdb, or name one in the variable GDB"
+
+
+def gdb_program() -> str:
+    return os.environ.get("GDB") or "gdb"
+
+
+def python_command(module: str, function: str, *arguments: object) -> str:
+    """Return the gdb command that calls FUNCTION of our MODULE with ARGUMENTS."""
+    python_dir = os.path.dirname(os.path.dirname(os.path.abspath(gompd.__file__)))
+    return (
+        f"python import sys; sys.path.insert(0, {python_dir!a}); "
+        f"__import__({module!a}, fromlist=['_']).{function}(*{arguments!a})"
+    )

@@ -1,0 +1,96 @@
+# What all our commands share: errors without tracebacks, options, completion.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+import gdb
+from gompd import CannotLook
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn the failures that are not our own into one sentence."""
+    try:
+        yield
+    except (CannotLook, gdb.error) as error:
+        from gompd import words
+
+        raise gdb.GdbError(words.printable(words.capitalised(str(error)))) from None
+
+
+def write(lines: Iterable[str]) -> None:
+    from gompd import words
+
+    gdb.write(words.as_text(lines))
+
+
+class Prefix(gdb.Command):
+    def __init__(self, name: str, category: int) -> None:
+        super().__init__(name, category, gdb.COMPLETE_COMMAND, prefix=True)
+        self._name = name
+
+    def invoke(self, argument: str, _from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(
+                f'Undefined {self._name} command: "{argument}".  Try "help {self._name}".'
+            )
+        gdb.execute(f"help {self._name}")
+
+
+class Command(gdb.Command):
+    """A command whose docstring is its help, with a line that starts "Usage:"."""
+
+    name = ""
+    category = gdb.COMMAND_STATUS
+    # The words that it completes.
+    keywords: tuple[str, ...] = ()
+    repeats = False
+
+    def __init__(self) -> None:
+        import textwrap
+
+        summary, _, rest = (self.__doc__ or "").partition("\n")
+        self.__doc__ = f"{summary}\n{textwrap.dedent(rest).strip()}"
+        super().__init__(self.name, self.category)
+
+    def invoke(self, argument: str, _from_tty: bool) -> None:
+        if not self.repeats:
+            self.dont_repeat()
+        with plain_errors():
+            self.run(argument.strip())
+
+    def run(self, argument: str) -> None:
+        raise NotImplementedError
+
+    def complete(self, text: str, word: str | None) -> list[str] | int:
+        typed = text.rpartition(" ")[2]
+        # gdb ends a word at a dash, and wants only the rest.
+        done = len(typed) - len(word or "")
+        return [each[done:] for each in self.choices() if each.startswith(typed)]
+
+    def choices(self) -> Iterable[str]:
+        return self.keywords
+
+    def misuse(self) -> gdb.GdbError:
+        lines = (self.__doc__ or "").splitlines()
+        return gdb.GdbError(next(line for line in lines if line.startswith("Usage:")))
+
+    def has_option(self, argument: str) -> bool:
+        """Tell whether ARGUMENT is the command's one option, or a start of it."""
+        if argument and not (
+            len(argument) > 1 and self.keywords[0].startswith(argument)
+        ):
+            raise self.misuse()
+        return bool(argument)
+
+    def number(self, argument: str) -> int:
+        """Evaluate ARGUMENT, which must be a number that is not negative."""
+        value = gdb.parse_and_eval(argument) if argument else None
+        if value is None or value.type.strip_typedefs().code != gdb.TYPE_CODE_INT:
+            raise self.misuse()
+        if int(value) < 0:
+            raise self.misuse()
+        return int(value)

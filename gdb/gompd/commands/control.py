@@ -1,0 +1,85 @@
+# "catch omp", "omp step" and "omp thread".
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import re
+
+import gdb
+from gompd.commands import base
+
+
+class CatchOmp(base.Prefix):
+    """Stop where OpenMP regions, tasks or threads begin or end."""
+
+
+class Catch(base.Command):
+    """Stop where {what} begins or ends.
+    Usage: catch omp {event} [begin|end] [if CONDITION]
+    The default is "begin".  CONDITION may use the variables of the code that met
+    the construct, and functions such as $_omp_level().
+    The program must run with OMP_DEBUG=enabled, as it does under "gompd gdb".
+    """
+
+    category = gdb.COMMAND_BREAKPOINTS
+    keywords = ("begin", "end", "if")
+
+    def __init__(self, event: str, what: str) -> None:
+        self.name = f"catch omp {event}"
+        self.__doc__ = (Catch.__doc__ or "").format(event=event, what=what)
+        self._event = event
+        super().__init__()
+
+    def run(self, argument: str) -> None:
+        from gompd.views import stops
+
+        match = re.fullmatch(r"(begin\b|end\b)?\s*(?:if\b\s*(.+))?", argument)
+        if match is None:
+            raise self.misuse()
+        base.write(stops.catch(self._event, match[1] or "begin", match[2]))
+
+
+class Step(base.Command):
+    """Run to the start of the next parallel region or task.
+    Usage: omp step
+    That is the next region that this thread enters, or the next explicit task that
+    any thread begins.  Breakpoints on the way still stop the program.
+    The program must run with OMP_DEBUG=enabled, as it does under "gompd gdb".
+    """
+
+    name = "omp step"
+    category = gdb.COMMAND_RUNNING
+    repeats = True
+
+    def run(self, argument: str) -> None:
+        from gompd.views import stops
+
+        if argument:
+            raise self.misuse()
+        base.write(stops.step())
+
+
+class Thread(base.Command):
+    """Select a thread by its OpenMP number.
+    Usage: omp thread [NUMBER]
+    NUMBER counts in the selected thread's innermost team.  If that thread is in none,
+    it counts in the outermost team.  Without NUMBER, say which thread is selected.
+    """
+
+    name = "omp thread"
+    category = gdb.COMMAND_RUNNING
+
+    def run(self, argument: str) -> None:
+        from gompd.views import cursor
+
+        base.write(cursor.select_thread(self.number(argument) if argument else None))
+
+
+def register() -> None:
+    CatchOmp("catch omp", gdb.COMMAND_BREAKPOINTS)
+    Catch("parallel", "a parallel region")
+    Catch("task", "an explicit task")
+    Catch("thread", "an OpenMP thread")
+    Catch("target", "a target region")
+    Step()
+    Thread()

@@ -1,0 +1,81 @@
+# "omp why" and "omp graph", and the prefix of all "omp" commands.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import os
+
+import gdb
+from gompd import CannotLook
+from gompd.commands import base
+
+
+class Omp(base.Prefix):
+    """Explain and control an OpenMP program.
+    If it hangs or has crashed, start with "omp why".
+    See also "info omp", "catch omp" and, for $_omp_level() and its like, "help function"."""
+
+
+class Why(base.Command):
+    """Say why the program is stuck or has crashed.
+    Usage: omp why [-json]
+    Each finding gives the cause, who waits for what and where, and the usual cure.
+    Only what this one stop proves is called a deadlock.
+    With -json, print the object of "gompd why --json".
+    """
+
+    name = "omp why"
+    keywords = ("-json",)
+
+    def run(self, argument: str) -> None:
+        from gompd import report
+        from gompd.target import process
+        from gompd.views import why
+
+        as_json = self.has_option(argument.replace("--", "-"))
+        with process.examine(process.FINDINGS) as seen:
+            answer = why.make_report(seen, as_json)
+        if as_json:
+            import json
+
+            base.write([json.dumps(answer)])
+        else:
+            base.write(report.lines(answer))
+
+
+class Graph(base.Command):
+    """Write the graph of who waits for what, in Graphviz's DOT.
+    Usage: omp graph [FILE]
+    A cycle of waits is red.  Without FILE, print the graph.
+    To draw it: dot -Tsvg FILE -o graph.svg
+    """
+
+    name = "omp graph"
+
+    def run(self, argument: str) -> None:
+        from gompd import words
+        from gompd.target import process
+        from gompd.views import graph
+
+        is_quoted = argument[:1] in ("'", '"')
+        path = gdb.string_to_argv(argument)[0] if is_quoted else argument
+        with process.examine(process.FINDINGS) as seen:
+            lines = graph.lines(seen)
+        if not argument:
+            base.write(lines)
+            return
+        try:
+            with open(os.path.expanduser(path), "w", encoding="utf-8") as file:
+                file.write(words.as_text(lines))
+        except OSError as error:
+            raise CannotLook(f"cannot write {path}: {error.strerror}.") from None
+        base.write([f"Wrote {path}."])
+
+    def complete(self, _text: str, _word: str | None) -> int:
+        return int(gdb.COMPLETE_FILENAME)
+
+
+def register() -> None:
+    Omp("omp", gdb.COMMAND_STATUS)
+    Why()
+    Graph()

@@ -1,0 +1,58 @@
+# The MI commands, for IDEs.  Their results have the keys of the JSON.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import gdb
+from gompd.commands import base
+
+_NAMES = ("why", "threads", "regions", "tasks", "locks", "icvs", "backtrace")
+
+
+def _for_mi(value: object) -> object:
+    """MI has only strings, and says null by leaving the key out."""
+    if isinstance(value, dict):
+        return {key: _for_mi(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_for_mi(item) for item in value]
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def _result(name: str) -> object:
+    from gompd.target import process
+    from gompd.views import backtrace, cursor, icvs, locks, phrases, records, why
+
+    if name == "icvs":
+        return {"icvs": icvs.records()}
+    if name == "backtrace":
+        with cursor.current_stack() as (entries, _):
+            return {"stack": [backtrace.record(*each) for each in enumerate(entries)]}
+    detail = {"why": process.FINDINGS, "tasks": process.TASKS}.get(name, process.STACKS)
+    with process.examine(detail) as seen:
+        narrator = phrases.Narrator(seen)
+        if name == "why":
+            return why.make_report(seen, full=True)
+        if name == "threads":
+            return {name: [records.thread(narrator, row) for row in seen.threads]}
+        if name == "locks":
+            return {
+                name: [records.lock(narrator, x) for x in locks.all_locks(narrator)]
+            }
+        if name == "regions":
+            return {name: [records.region(row) for row in seen.regions]}
+        return {name: [records.task(row) for row in seen.tasks]}
+
+
+class Query(gdb.MICommand):
+    def invoke(self, arguments: list[str]) -> object:
+        if arguments:
+            raise gdb.GdbError(f"{self.name} takes no arguments.")
+        with base.plain_errors():
+            return _for_mi(_result(self.name.removeprefix("-omp-")))
+
+
+def register() -> None:
+    for name in _NAMES:
+        Query(f"-omp-{name}")

@@ -1,0 +1,67 @@
+# "omp backtrace", "omp up" and "omp down".
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import gdb
+from gompd.commands import base
+
+
+class Backtrace(base.Command):
+    """Print one stack from the current task to main, across threads.
+    Usage: omp backtrace [COUNT]
+    It leads from each task to the one that created it, and from each region to the
+    thread that started it.  The runtime's own frames are left out.
+    With COUNT, print only the newest COUNT frames.
+    """
+
+    name = "omp backtrace"
+    category = gdb.COMMAND_STACK
+
+    def run(self, argument: str) -> None:
+        from gompd.views import backtrace, cursor
+
+        count = self.number(argument) if argument else None
+        with cursor.current_stack() as (entries, _):
+            lines = backtrace.lines(entries[:count])
+        base.write(lines)
+
+
+class Up(base.Command):
+    """Select the next older frame of "omp backtrace", in whichever thread it is.
+    Usage: omp up [COUNT]
+    "print" and "info locals" then show that frame's variables.
+    """
+
+    name = "omp up"
+    category = gdb.COMMAND_STACK
+    repeats = True
+    direction = 1
+
+    def run(self, argument: str) -> None:
+        from gompd.views import cursor
+
+        count = self.number(argument) if argument else 1
+        base.write(cursor.move(self.direction * count))
+
+
+class Down(Up):
+    """Select the next newer frame of "omp backtrace", undoing "omp up".
+    Usage: omp down [COUNT]
+    """
+
+    name = "omp down"
+    direction = -1
+
+
+class Bt(Backtrace):
+    """Short for "omp backtrace".
+    Usage: omp bt [COUNT]
+    """
+
+    name = "omp bt"
+
+
+def register() -> None:
+    for command in (Backtrace, Bt, Up, Down):
+        command()

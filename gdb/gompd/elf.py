@@ -1,0 +1,98 @@
+# The little of ELF that gdb does not tell: program headers and build ids.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import os
+import struct
+from collections import namedtuple
+
+MAGIC = b"\x7fELF"
+ET_CORE = 4
+PT_LOAD, PT_INTERP, PT_NOTE = 1, 3, 4
+PN_XNUM = 0xFFFF
+NT_GNU_BUILD_ID = 3
+# A core keeps this much of the start of each file that was mapped.
+HEADER_PAGE = 4096
+
+Segment = namedtuple("Segment", "type offset address file_size")
+
+
+class NotElf(Exception):
+    pass
+
+
+class Image:
+    """The ELF file that starts BASE bytes into the open file DESCRIPTOR."""
+
+    def __init__(self, descriptor: int, base: int = 0) -> None:
+        self._descriptor = descriptor
+        self._base = base
+        self.size = os.fstat(descriptor).st_size - base
+        header = self.read(0, 64)
+        if len(header) < 64 or not header.startswith(MAGIC):
+            raise NotElf
+        self._wide = header[4] == 2
+        self._order = "<" if header[5] == 1 else ">"
+        layout = "16xHH12xQQ6xHH" if self._wide else "16xHH8xII6xHH"
+        self.type, machine, table, sections, stride, count = struct.unpack_from(
+            self._order + layout, header
+        )
+        self.machine = (machine, self._wide, self._order)
+        if count == PN_XNUM:
+            true_count = self.read(sections + (44 if self._wide else 28), 4)
+            count = struct.unpack(self._order + "I", true_count.ljust(4, b"\0"))[0]
+        self.segments = self._read_segments(table, stride, count)
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Return as many of the SIZE bytes at OFFSET as the file has."""
+        size = min(size, self.size - offset)
+        return (
+            os.pread(self._descriptor, size, self._base + offset) if size > 0 else b""
+        )
+
+    def _read_segments(self, offset: int, stride: int, count: int) -> list[Segment]:
+        row = struct.Struct(
+            self._order + ("I4xQQ8xQ16x" if self._wide else "III4xI12x")
+        )
+        if stride != row.size:
+            return []
+        table = self.read(offset, stride * count)
+        whole_rows = table[: len(table) - len(table) % stride]
+        return [Segment(*fields) for fields in row.iter_unpack(whole_rows)]
+
+    def of_type(self, segment_type: int) -> list[Segment]:
+        return [segment for segment in self.segments if segment.type == segment_type]
+
+    def interpreter(self) -> bytes | None:
+        for segment in self.of_type(PT_INTERP):
+            return self.read(segment.offset, segment.file_size).partition(b"\0")[0]
+        return None
+
+    def fingerprint(self) -> bytes:
+        """Return what tells this build from others, from its first page alone."""
+        page = self.read(0, HEADER_PAGE)
+        marker = struct.pack(self._order + "I", NT_GNU_BUILD_ID) + b"GNU\0"
+        found = page.find(marker, 8)
+        if found < 0:
+            return repr(self.of_type(PT_LOAD)).encode()
+        (size,) = struct.unpack_from(self._order + "I", page, found - 4)
+        return page[found + len(marker) :][:size]
+
+
+class File:
+    """A context that gives the Image of the file at PATH."""
+
+    def __init__(self, path: str | bytes) -> None:
+        self._path = path
+
+    def __enter__(self) -> Image:
+        self.descriptor = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return Image(self.descriptor)
+        except BaseException:
+            os.close(self.descriptor)
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.descriptor)

@@ -1,0 +1,98 @@
+# The program and its libraries, and whether they are the ones that were loaded.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import os
+import re
+
+import gdb
+from gompd import elf
+from gompd.core import Core
+from gompd.target import debugger
+
+_SECTION = re.compile(r"^\t(0x\w+) - (0x\w+) is (\.\S+)(?: in (.*))?$", re.M)
+_CORE_FILE = re.compile(r"^Local core dump file:\n\t`(.*)',\s+file type", re.M)
+_SYSTEM = re.compile(
+    r"(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|gfortran|[atl]san)|ld)"
+    r"(-[\w.-]+|64)?\.so|system-supplied"
+)
+
+
+class Module:
+    def __init__(self, path: str, is_program: bool) -> None:
+        self.path = path
+        self.name = os.path.basename(path)
+        self.is_program = is_program
+        # The C library and its like: never where a user looks for the fault.
+        self.is_system = not is_program and bool(_SYSTEM.match(self.name))
+        self.sections: dict[str, range] = {}
+
+    def objfile(self) -> gdb.Objfile | None:
+        for objfile in gdb.objfiles():
+            if debugger.attribute(objfile, "username") == self.path:
+                return objfile
+        return None
+
+    def was_replaced(self) -> bool:
+        """Tell whether the file on disk is another build than the loaded one."""
+        dump = core()
+        if dump is not None and not (dump.is_truncated and not self.is_program):
+            with contextlib.suppress(OSError, elf.NotElf):
+                return dump.rules_out(self.path)
+        note, objfile = self.sections.get(".note.gnu.build-id"), self.objfile()
+        if note is None or objfile is None or objfile.build_id is None:
+            return False
+        try:
+            loaded = gdb.selected_inferior().read_memory(note.start, len(note))
+        except gdb.error:
+            return False
+        return objfile.build_id not in bytes(loaded).hex()
+
+
+@debugger.cached
+def _files() -> str:
+    return debugger.run("info files")
+
+
+@debugger.cached
+def modules() -> list[Module]:
+    program = debugger.attribute(gdb.current_progspace(), "filename")
+    found: dict[str, Module] = {}
+    for start, end, name, path in _SECTION.findall(_files()):
+        if path not in found:
+            found[path] = Module(path or program, not path)
+        found[path].sections[name] = range(int(start, 16), int(end, 16))
+    return list(found.values())
+
+
+@debugger.cached
+def _spans() -> tuple[list[int], list[tuple[int, Module]]]:
+    spans = sorted(
+        (min(s.start for s in sections), max(s.stop for s in sections), index)
+        for index, module in enumerate(modules())
+        for sections in [module.sections.values()]
+    )
+    return [span[0] for span in spans], [(end, modules()[i]) for _, end, i in spans]
+
+
+def module_at(address: int) -> Module | None:
+    starts, rest = _spans()
+    index = bisect.bisect_right(starts, address) - 1
+    return rest[index][1] if index >= 0 and address < rest[index][0] else None
+
+
+@debugger.cached
+def core() -> Core | None:
+    match = _CORE_FILE.search(_files())
+    with contextlib.suppress(OSError, elf.NotElf):
+        return Core(match[1]) if match else None
+    return None
+
+
+@debugger.cached
+def missing_libraries() -> list[str]:
+    """Return the libraries that the process has loaded and gdb has not."""
+    return re.findall(r"^\s+No\s+(/.*)$", debugger.run("info sharedlibrary"), re.M)

@@ -1,0 +1,108 @@
+# What gdb knows of a thread: its ids, and the signal that it died of.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import re
+
+import gdb
+from gompd.target import debugger, modules
+
+_SIGNALS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
+_SIGNALS_OF_MOST = {**_SIGNALS, 31: "SIGSYS"}
+_SIGNALS_OF_SPARC = {**_SIGNALS, 7: "SIGEMT", 10: "SIGBUS", 12: "SIGSYS"}
+_SI_TKILL, _SI_KERNEL = -6, 0x80
+
+
+class Crash:
+    def __init__(self, number: int, name: str, address: int | None = None) -> None:
+        self.number = number
+        self.name = name
+        self.address = address
+
+
+def _innermost_id(pid: int, lwp: int) -> int:
+    """Return the id that the thread LWP has in its own PID namespace."""
+    connection = gdb.selected_inferior().connection
+    if connection is not None and connection.type == "native":
+        path = f"/proc/{pid}/task/{lwp}/status"
+        with contextlib.suppress(OSError), open(path, "rb") as status:
+            for line in status:
+                if line.startswith(b"NSpid:"):
+                    return int(line.split()[-1])
+    return lwp
+
+
+class NativeThread:
+    def __init__(self, thread: gdb.InferiorThread) -> None:
+        self.gdb_thread = thread
+        self.number: int = thread.num
+        self.pid, self.lwp = thread.ptid[0], thread.ptid[1] or thread.ptid[2]
+        self.crash: Crash | None = None
+
+    def ids(self) -> tuple[int, int]:
+        """Return the pthread_t, or 0, and the LWP, as the thread knows them."""
+        with contextlib.suppress(RuntimeError):
+            return debugger.as_number(self.gdb_thread.handle()), self.lwp
+        # There is no libthread_db, as from outside a container.
+        pthread = 0
+        if debugger.architecture() == "i386:x86-64":
+            with contextlib.suppress(gdb.error, ValueError):
+                debugger.switch_to(self.gdb_thread)
+                pthread = int(gdb.newest_frame().read_register("fs_base"))
+        return pthread, _innermost_id(self.pid, self.lwp)
+
+
+def _fatal_signals() -> dict[int, str]:
+    is_sparc = debugger.architecture().startswith("sparc")
+    return _SIGNALS_OF_SPARC if is_sparc else _SIGNALS_OF_MOST
+
+
+def _crash_from_siginfo(info: gdb.Value, thread: NativeThread) -> Crash | None:
+    number = int(info["si_signo"])
+    name = _fatal_signals().get(number)
+    if name is None:
+        return None
+    code = int(info["si_code"])
+    if code > 0:
+        fault = debugger.as_address(info["_sifields"]["_sigfault"]["si_addr"])
+        has_address = name in ("SIGSEGV", "SIGBUS") and code != _SI_KERNEL
+        return Crash(number, name, fault if has_address else None)
+    # "kill -ABRT" is how people get the core of a hung job; that is no crash.
+    sender = int(info["_sifields"]["_kill"]["si_pid"])
+    own = code == _SI_TKILL or sender == thread.pid
+    return Crash(number, name) if own else None
+
+
+def _last_signal() -> Crash | None:
+    """Return the signal of the last stop, where the target keeps no details."""
+    if modules.core() is not None:
+        value = gdb.convenience_variable("_exitsignal")
+        number = 0 if value is None else int(value)
+    else:
+        match = re.search(r"stopped at signal (\w+)", debugger.run("info program"))
+        numbers = {name: number for number, name in _fatal_signals().items()}
+        number = numbers.get(match[1], 0) if match else 0
+    name = _fatal_signals().get(number)
+    return Crash(number, name) if name else None
+
+
+def find_crashes(threads: list[NativeThread], stopped: NativeThread) -> None:
+    """Set the crash of each of THREADS.  STOPPED is the selected one."""
+    any_details = False
+    for thread in threads:
+        with contextlib.suppress(gdb.error):
+            debugger.switch_to(thread.gdb_thread)
+            info = gdb.convenience_variable("_siginfo")
+            if info is not None:
+                thread.crash = _crash_from_siginfo(info, thread)
+                any_details = True
+    if not any_details:
+        debugger.switch_to(stopped.gdb_thread)
+        stopped.crash = _last_signal()
+
+
+def all_threads() -> list[NativeThread]:
+    threads = sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num)
+    return [NativeThread(thread) for thread in threads if not thread.is_exited()]

@@ -1,0 +1,139 @@
+# Everything that is known of the stopped process, over all its runtimes.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+
+import gdb
+from gompd import CannotLook
+from gompd.target import debugger, model, native, runtimes
+from gompd.target.frames import Stack
+from gompd.target.snapshot import FINDINGS, STACKS, TASKS, Snapshot
+
+__all__ = ["FINDINGS", "STACKS", "TASKS", "Process", "examine"]
+
+# Findings about the process, which each of its runtimes would repeat.
+_OF_PROCESS = ("crash", "stack-overflow", "two-runtimes")
+
+
+class Process:
+    def __init__(self, detail: int, cleanup: contextlib.ExitStack) -> None:
+        layouts = runtimes.require_layouts()
+        self._natives = native.all_threads()
+        if any(thread.gdb_thread.is_running() for thread in self._natives):
+            raise CannotLook('some threads are running; stop them with "interrupt -a".')
+        self.pid: int = gdb.selected_inferior().pid
+        selected = gdb.selected_thread()
+        self._selected = next(
+            (thread for thread in self._natives if thread.gdb_thread is selected),
+            self._natives[0],
+        )
+        self._stacks: dict[int, Stack] = {}
+        if detail == FINDINGS:
+            native.find_crashes(self._natives, self._selected)
+        facts = [(*each.ids(), *self._crash_facts(each)) for each in self._natives]
+        self.snapshots: list[Snapshot] = []
+        for layout in layouts:
+            runtime = runtimes.Runtime(layout)
+            cleanup.callback(runtime.close)
+            count = len(runtimes.loaded()) if detail == FINDINGS else 0
+            self.snapshots.append(
+                Snapshot(runtime, self._natives, facts, detail, count)
+            )
+            cleanup.callback(self.snapshots[-1].close)
+        self._merge()
+
+    def _crash_facts(self, thread: native.NativeThread) -> tuple[int, int, int, int]:
+        """Return the signal, the fault's address and the extent of the stack."""
+        if thread.crash is not None and self._was_killed_while_waiting(thread):
+            thread.crash = None
+        if thread.crash is None:
+            return 0, 0, 0, 0
+        frames = self.stack(thread).everything()
+        if thread.crash.address is None or not frames:
+            return thread.crash.number, 0, 0, 0
+        return thread.crash.number, thread.crash.address, frames[0].sp, frames[-1].sp
+
+    def _was_killed_while_waiting(self, thread: native.NativeThread) -> bool:
+        """Recognise "kill -ABRT" that a handler, such as gfortran's, raised again."""
+        if thread.crash is None or thread.crash.name != "SIGABRT":
+            return False
+        frame = self.stack(thread).interrupted_frame()
+        return frame is not None and frame.site.is_runtime
+
+    def _merge(self) -> None:
+        self.threads: list[model.Thread] = []
+        for index in range(len(self._natives)):
+            rows = [snapshot.threads[index] for snapshot in self.snapshots]
+            rows.sort(key=lambda row: row.team is None)
+            self.threads += [row for row in rows if row.is_openmp] or rows[:1]
+        self.regions = [row for each in self.snapshots for row in each.regions]
+        self.tasks = [row for each in self.snapshots for row in each.tasks]
+        self.locks = [row for each in self.snapshots for row in each.locks]
+        self.edges = [row for each in self.snapshots for row in each.edges]
+        for table in (self.regions, self.tasks, self.locks):
+            for number, row in enumerate(table, 1):
+                row.id = number
+        self.findings = self._merged_findings()
+
+    def _merged_findings(self) -> list[model.Finding]:
+        findings = [row for each in self.snapshots for row in each.findings]
+        if len(self.snapshots) == 1:
+            return findings
+
+        def is_crash(finding: model.Finding) -> bool:
+            return finding.kind in _OF_PROCESS and bool(finding.causes)
+
+        # Of a crash, keep the account of the runtime that the thread works for.
+        findings.sort(key=lambda f: (not is_crash(f), not f.is_stuck, not f.region))
+        unique: dict[object, model.Finding] = {}
+        for finding in findings:
+            threads = [c.native for c in finding.causes if isinstance(c, model.Thread)]
+            key = tuple(threads) if finding.kind in _OF_PROCESS else finding
+            unique.setdefault(key, finding)
+        return list(unique.values())
+
+    @property
+    def selected(self) -> model.Thread:
+        """Return the thread that the user has selected."""
+        return next(row for row in self.threads if row.native is self._selected)
+
+    def stack(self, thread: native.NativeThread) -> Stack:
+        if thread.number not in self._stacks:
+            self._stacks[thread.number] = Stack(thread.gdb_thread)
+        return self._stacks[thread.number]
+
+    def notes(self) -> list[str]:
+        """Return what the user must know to trust the answer."""
+        notes = runtimes.notes()
+        tables = self.threads, self.regions, self.tasks
+        if not all(row.readable for table in tables for row in table):
+            notes.append(
+                "some of the runtime's data is damaged or was being changed; "
+                "it is marked as unreadable, and no finding rests on it."
+            )
+        return notes
+
+
+@contextlib.contextmanager
+def examine(detail: int) -> Iterator[Process]:
+    """Read the process in DETAIL, and leave gdb's selection as it was."""
+    runtimes.require_process()
+    with debugger.keeping_selection(), contextlib.ExitStack() as cleanup:
+        yield Process(detail, cleanup)
+
+
+def constructs_on_stacks() -> dict[int, str]:
+    """Return the construct of each outlined function that a thread is in."""
+    # gdb is in the middle of printing frames, so select no other thread.
+    with contextlib.ExitStack() as cleanup:
+        found = {}
+        for layout in runtimes.require_layouts():
+            runtime = runtimes.Runtime(layout)
+            cleanup.callback(runtime.close)
+            snapshot = Snapshot(runtime, [], [], STACKS, 0)
+            cleanup.callback(snapshot.close)
+            found.update({task.function: task.construct for task in snapshot.tasks})
+        return found

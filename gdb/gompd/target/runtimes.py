@@ -1,0 +1,206 @@
+# Finding the OpenMP runtimes of the process, and saying why there is none.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import ctypes
+
+import gdb
+import gompd
+from gompd import CannotLook, words
+from gompd.target import callbacks, debugger, library, modules, symbols
+from gompd.target.modules import Module
+
+# Every OpenMP runtime defines this, and nothing else has a reason to.
+_MARK_OF_RUNTIME = "omp_get_max_active_levels"
+_MARK_OF_OURS = "ompd_bp_target_begin"
+_MARK_OF_LLVM = "__kmpc_fork_call"
+_LAYOUT = "gompd_layout"
+
+_SYSROOT_CURE = (
+    "put the files that the program ran with under a directory, at their old paths, "
+    'and name it with "gompd why --sysroot" or gdb\'s "set sysroot"'
+)
+
+
+def _defining(function: str) -> list[Module]:
+    found = map(modules.module_at, symbols.definitions_of(function))
+    return list(dict.fromkeys(module for module in found if module is not None))
+
+
+@debugger.cached
+def layouts() -> list[int]:
+    """Return the address of the layout table of each runtime that has one."""
+    first = symbols.address_of(_LAYOUT)
+    if first is None:
+        return []
+    found = {first}
+    if len(_defining(_MARK_OF_OURS)) > 1:
+        found |= symbols.addresses_matching(f"^{_LAYOUT}$")
+        for objfile in gdb.objfiles():
+            symbol = objfile.lookup_global_symbol(_LAYOUT)
+            if symbol is not None:
+                found.add(debugger.as_address(symbol.value().address))
+    return sorted(found)
+
+
+@debugger.cached
+def loaded() -> list[Module]:
+    """Return the modules that hold an OpenMP runtime of any make."""
+    ours = [module for module in map(modules.module_at, layouts()) if module]
+    return list(dict.fromkeys([*ours, *_defining(_MARK_OF_RUNTIME)]))
+
+
+def is_ours(module: Module) -> bool:
+    return module in map(modules.module_at, layouts())
+
+
+def _why_none() -> str:
+    if loaded():
+        module = loaded()[0]
+        if module in _defining(_MARK_OF_LLVM):
+            return (
+                f"the program runs on {module.name}, which is not GCC's libgomp; "
+                'build it with "gcc -fopenmp" and start it with "gompd run".'
+            )
+        if module.is_program:
+            return (
+                "the program has an ordinary libgomp linked into it; "
+                f"link it again with -L{gompd.runtime_dir}."
+            )
+        if module.name.startswith("libgomp.so"):
+            return (
+                f"the program runs on an ordinary libgomp, {module.path}, which "
+                'records nothing; start it again with "gompd run PROGRAM ARGS...".'
+            )
+        return (
+            f"the program runs on a private copy of libgomp, {module.path}, which "
+            f"records nothing; replace that file by {gompd.runtime_dir}/libgomp.so.1."
+        )
+    missing = modules.missing_libraries()
+    if missing:
+        return f"gdb cannot find {words.series(missing)}; {_SYSROOT_CURE}."
+    dump = modules.core()
+    if dump is not None and dump.is_truncated:
+        return truncation() + "."
+    if not any(module.is_program for module in modules.modules()):
+        return 'gdb does not know the program; name it with "file PROGRAM".'
+    is_static = not any(".interp" in module.sections for module in modules.modules())
+    if is_static and symbols.address_of("main") is None:
+        return (
+            "the program is linked statically and stripped, so no OpenMP runtime "
+            "can be found in it; use a copy that was not stripped."
+        )
+    return (
+        "the program has no OpenMP runtime loaded; check that it is the right "
+        "process and was built with -fopenmp, or use plain gdb."
+    )
+
+
+def truncation() -> str:
+    dump = modules.core()
+    assert dump is not None
+    return (
+        f"the core file is truncated, at {words.byte_size(dump.size)} of "
+        f'{words.byte_size(dump.full_size)}; check "ulimit -c" and the disk, '
+        "and dump it again"
+    )
+
+
+@debugger.cached
+def _check_files() -> None:
+    is_core = modules.core() is not None
+    for module in modules.modules():
+        if module.is_program and is_core and module.was_replaced():
+            raise CannotLook(
+                f"the core file is not from {module.path}, or that was rebuilt since; "
+                'name the program that made it, which "file CORE" shows.'
+            )
+    for module in loaded():
+        if not module.is_program and module.was_replaced():
+            raise CannotLook(
+                f"{module.path} has been replaced since the program loaded it; "
+                f"{_SYSROOT_CURE}."
+            )
+
+
+def notes() -> list[str]:
+    """Return what makes the answer less sure than it looks."""
+    result = []
+    dump = modules.core()
+    if dump is not None and dump.is_truncated:
+        result.append(f"{truncation()}.")
+    elif dump is not None:
+        changed = [
+            module.path
+            for module in modules.modules()
+            if module.path.startswith("/") and module.was_replaced()
+        ]
+        changed += modules.missing_libraries()
+        if changed:
+            result.append(
+                f"{words.series(changed)} {words.agree(len(changed), '[is|are]')} missing "
+                f"or changed, so stacks may be wrong; {_SYSROOT_CURE}."
+            )
+    return result
+
+
+class Runtime:
+    """One of our runtimes, open for reading until the process runs again."""
+
+    def __init__(self, layout: int) -> None:
+        self.layout = layout
+        self.module = modules.module_at(layout)
+        self.space = ctypes.c_void_p()
+        status = None
+        for self.library in library.candidates():
+            context, result = ctypes.c_void_p(layout), ctypes.byref(self.space)
+            status = self.call("ompd_process_initialize", context, result)
+            if status == callbacks.OK:
+                return
+        if status is None:
+            raise CannotLook(
+                f"cannot load {gompd.runtime_dir}/{library.NAME}; install gompd again."
+            )
+        raise self.unreadable(status)
+
+    def call(self, routine: str, *arguments: object) -> int:
+        with callbacks.serving(self.layout):
+            return int(getattr(self.library, routine)(*arguments))
+
+    def close(self) -> None:
+        self.call("ompd_rel_address_space_handle", self.space)
+
+    def unreadable(self, status: int) -> CannotLook:
+        """Return the error for a routine that failed as a whole, with STATUS."""
+        dump = modules.core()
+        name = self.module.name if self.module else "libgomp"
+        if dump is not None and dump.is_truncated:
+            return CannotLook(f"{truncation()}.")
+        if status == callbacks.INCOMPATIBLE:
+            return CannotLook(
+                f"the layout table of {name} is damaged, or newer than this libgompd; "
+                "use the gompd that was installed with that runtime."
+            )
+        if status == callbacks.NOMEM:
+            return CannotLook("gdb has run out of memory; look on a larger machine.")
+        return CannotLook(
+            f"the data of {name} is damaged or unreadable (OMPD error {status}); "
+            'gdb\'s "thread apply all bt" may still help.'
+        )
+
+
+def require_process() -> None:
+    debugger.check_caches()
+    if not gdb.selected_inferior().threads():
+        raise CannotLook(
+            "there is no process; run the program, attach, or load a core."
+        )
+
+
+def require_layouts() -> list[int]:
+    require_process()
+    _check_files()
+    if not layouts():
+        raise CannotLook(_why_none())
+    return layouts()

@@ -1,0 +1,128 @@
+# Names for addresses and addresses for names, in any language, with or without -g.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import re
+
+import gdb
+from gompd.target import debugger
+
+# What GCC appends to the functions that it makes of a construct's body.
+_OUTLINED = re.compile(r"\._omp_(fn|cpyfn)\.\d+")
+_CLONE = re.compile(r" \[clone [^]]*\]|(\.[a-z_]+(\.\d+)?)+$|\.\d+$")
+_MODULE_MEMBER = re.compile(r"__([a-z]\w*?)_MOD_(\w+)$")
+_SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section ")
+
+
+@debugger.cached
+def symbol_at(address: int) -> tuple[str, int] | None:
+    """Return the linker symbol that covers ADDRESS, and the offset into it."""
+    match = _SYMBOL.match(debugger.run(f"info symbol {address}"))
+    return (match[1], int(match[2] or 0)) if match else None
+
+
+@debugger.cached
+def address_of(name: str) -> int | None:
+    """Return the address of the global NAME, which is ours, not the program's."""
+    try:
+        match = re.search(r" (0x[0-9a-f]+)", debugger.run(f"info address {name}"))
+    except gdb.error:
+        return None
+    return int(match[1], 16) if match else None
+
+
+def addresses_matching(pattern: str) -> set[int]:
+    """Return the variables without debug information that match PATTERN.  Slow."""
+    listing = debugger.run(f"info variables -q {pattern}")
+    return {int(text, 16) for text in re.findall(r"^(0x[0-9a-f]+) ", listing, re.M)}
+
+
+@debugger.cached
+def definitions_of(function: str) -> list[int]:
+    """Return an address in each definition of FUNCTION, stubs left out."""
+    if not re.fullmatch(r"[A-Za-z_]\w*", function, re.ASCII):
+        return []
+    try:
+        places = gdb.decode_line(function)[1] or ()
+    except gdb.error:
+        return []
+    return [
+        place.pc
+        for place in places
+        if place.pc and "@plt" not in (symbol_at(place.pc) or ("", 0))[0]
+    ]
+
+
+def is_outlined(name: str) -> bool:
+    return _OUTLINED.search(name) is not None
+
+
+def _without_parameters(name: str) -> str:
+    signature = name.removesuffix(" const")
+    if not signature.endswith(")"):
+        return name
+    depth = 0
+    for index in reversed(range(len(signature))):
+        depth += {")": 1, "(": -1}.get(signature[index], 0)
+        if depth == 0:
+            return signature[:index]
+    return name
+
+
+def source_name(symbol: str) -> str:
+    """Return the name that the programmer gave to the linker's SYMBOL."""
+    name = _without_parameters(_CLONE.sub("", symbol)) or symbol
+    member = _MODULE_MEMBER.match(name)
+    return f"{member[1]}::{member[2]}" if member else name
+
+
+def function_block(address: int) -> gdb.Block | None:
+    """Return the block of the function at ADDRESS, not of what it inlined."""
+    try:
+        block = gdb.block_for_pc(address)
+    except RuntimeError:
+        return None
+    function = None
+    while block is not None:
+        if block.function is not None:
+            function = block
+        block = block.superblock
+    return function
+
+
+@debugger.cached
+def function_name(address: int) -> str:
+    """Name the function at ADDRESS; an outlined one after its parent."""
+    symbol = symbol_at(address)
+    name = source_name(symbol[0]) if symbol else ""
+    block = function_block(address)
+    if block is not None and "::" not in name:
+        # Only debug information has "solver" for MAIN__, and "step" for step_.
+        declared = debugger.attribute(block.function, "print_name")
+        if not is_outlined(declared):
+            return source_name(declared)
+        if "::" in declared:
+            return declared.partition("::")[0]
+    return name
+
+
+@debugger.cached
+def directive_line(function: int) -> tuple[str, int]:
+    """Return the file and line of the construct that was outlined as FUNCTION."""
+    block = function_block(function)
+    if block is None:
+        return "", 0
+    # At -O2 several lines share the first address, and the directive's is first.
+    symtab = block.function.symtab
+    for entry in symtab.linetable() or ():
+        if entry.pc == function and entry.line:
+            return debugger.attribute(symtab, "filename"), entry.line
+    return line_at(function)
+
+
+def line_at(address: int) -> tuple[str, int]:
+    place = gdb.find_pc_line(address)
+    if place.symtab is None:
+        return "", 0
+    return debugger.attribute(place.symtab, "filename"), place.line

@@ -1,0 +1,202 @@
+# "omp backtrace": one stack from a task to main, across threads.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+
+import gdb
+from gompd import report, words
+from gompd.target import debugger, stitch
+from gompd.target.frames import Frame, Site
+from gompd.target.model import Task, Thread
+from gompd.target.process import Process
+from gompd.views import phrases, records
+
+_SCALARS = (
+    gdb.TYPE_CODE_INT,
+    gdb.TYPE_CODE_FLT,
+    gdb.TYPE_CODE_BOOL,
+    gdb.TYPE_CODE_CHAR,
+    gdb.TYPE_CODE_ENUM,
+    gdb.TYPE_CODE_PTR,
+)
+_MAX_ARGUMENTS = 8
+_MAX_CHARACTERS = 40
+# A run of one frame at least this long is shown as recursion.
+_RECURSION = 4
+
+
+class Entry:
+    """FRAME of THREAD, in TASK.  HEADING tells how the stack came to it."""
+
+    def __init__(self, frame: Frame, thread: Thread | None, task: Task | None) -> None:
+        self.frame = frame
+        self.thread = thread
+        self.task = task
+        self.heading = ""
+        self.footing = ""
+
+    @property
+    def gdb_thread(self) -> gdb.InferiorThread | None:
+        """Return the thread to select it in, if it can be selected."""
+        native = self.thread.native if self.thread else None
+        return native.gdb_thread if native and self.frame.gdb_frame else None
+
+
+def label(site: Site, construct: str, function: int) -> str:
+    """Return "solve [parallel region at line 28]" for an outlined function."""
+    origin = stitch.origin(function)
+    line = f" at line {origin.line}" if origin.line else ""
+    return f"{phrases.function_of(site)} [{construct}{line}]"
+
+
+def _heading(newer: stitch.Segment, segment: stitch.Segment) -> str:
+    child = newer.task
+    assert child is not None
+    on_thread = phrases.who([segment.thread]) if segment.thread else ""
+    if child.is_explicit and child.generating_task is None:
+        created = f"The {phrases.task(child)}, was created by a task that has ended"
+        return (
+            f"{created}. {on_thread} started its region:"
+            if on_thread
+            else f"{created}."
+        )
+    if not segment.frames and segment.task is not None:
+        return (
+            f"The {phrases.task(child)}, was created by code that has since returned:"
+        )
+    if child.kind in ("deferred", "target"):
+        return f"{on_thread} created that task, and is now here:"
+    if segment.thread is not newer.thread:
+        return f"{on_thread} started that region:"
+    return ""
+
+
+def _frames(segment: stitch.Segment, is_newest: bool) -> list[Frame]:
+    frames = segment.frames
+    if is_newest and segment.runtime_frame is not None:
+        frames = [segment.runtime_frame, *frames]
+    elif not is_newest:
+        frames = list(itertools.dropwhile(lambda frame: frame.site.is_system, frames))
+    if not segment.frames and segment.task is not None and segment.task.function:
+        frames = [*frames, Frame(stitch.origin(segment.task.function))]
+    return frames
+
+
+def entries(process: Process, thread: Thread) -> list[Entry]:
+    result: list[Entry] = []
+    newer = None
+    for segment in stitch.stitched(process, thread):
+        frames = _frames(segment, newer is None)
+        part = [Entry(frame, segment.thread, segment.task) for frame in frames]
+        if part:
+            part[0].heading = (
+                _heading(newer, segment) if newer else f"{phrases.who([thread])}:"
+            )
+            if segment.cut_short:
+                part[
+                    -1
+                ].footing = f"The rest of this stack is missing: {segment.cut_short}."
+        result += part
+        newer = segment
+    return result
+
+
+def _argument(symbol: gdb.Symbol, frame: gdb.Frame) -> str:
+    try:
+        value = symbol.value(frame)
+        if value.type.strip_typedefs().code not in _SCALARS:
+            return "..."
+        return debugger.text(
+            lambda: value.format_string(raw=True, max_elements=_MAX_CHARACTERS)
+        )
+    except debugger.UNREADABLE:
+        return "<unreadable>"
+
+
+def _arguments(entry: Entry) -> str:
+    frame, texts = entry.frame.gdb_frame, []
+    if entry.gdb_thread is None or not entry.frame.site.is_own:
+        return ""
+    with contextlib.suppress(*debugger.UNREADABLE):
+        debugger.switch_to(entry.gdb_thread)
+        block = frame.block()
+        while block.function is None:
+            block = block.superblock
+        for symbol in (symbol for symbol in block if symbol.is_argument):
+            name = debugger.attribute(symbol, "name")
+            texts.append(f"{name}={_argument(symbol, frame)}")
+    if len(texts) > _MAX_ARGUMENTS:
+        texts[_MAX_ARGUMENTS:] = ["..."]
+    return ", ".join(texts)
+
+
+def title(entry: Entry) -> str:
+    """Name the function of ENTRY, and if it is outlined, its construct."""
+    site, task = entry.frame.site, entry.task
+    if entry.frame.type == gdb.SIGTRAMP_FRAME:
+        return "<signal handler called>"
+    if site.is_runtime:
+        return f"{site.function} [OpenMP runtime]".strip()
+    if site.is_outlined and task is not None and task.function:
+        return label(site, task.construct, task.function)
+    return phrases.function_of(site)
+
+
+def line(number: int, entry: Entry) -> str:
+    site = entry.frame.site
+    text = f"#{number:<2} {title(entry)}"
+    if site.is_runtime or entry.frame.type == gdb.SIGTRAMP_FRAME:
+        return text
+    if not site.is_outlined:
+        text += f" ({_arguments(entry)})"
+    if site.line and not (site.module and site.module.is_system):
+        return f"{text} at {phrases.line_of(site)}"
+    return f"{text} in {site.module.name}" if site.module else text
+
+
+def _runs(stack: list[Entry]) -> list[tuple[int, int]]:
+    """Return the number of each frame to show, and how often it recurs."""
+    runs = []
+    for _, run in itertools.groupby(
+        range(len(stack)), lambda n: (stack[n].frame.site, stack[n].task)
+    ):
+        numbers = list(run)
+        if len(numbers) >= _RECURSION:
+            runs.append((numbers[0], len(numbers) - 1))
+        else:
+            runs += [(number, 0) for number in numbers]
+    return runs
+
+
+def lines(stack: list[Entry], limit: int | None = None) -> list[str]:
+    """Return the text of STACK, without its middle if it is longer than LIMIT."""
+    runs, result = _runs(stack), []
+    gap = range(limit * 2 // 3, len(runs) - limit // 3) if limit else range(0)
+    for index, (number, repeats) in enumerate(runs):
+        if index in gap:
+            if index == gap.start:
+                skipped = runs[gap.stop][0] - number
+                result.append(f"    ... {words.counted(skipped, 'more frame')} ...")
+            continue
+        result += filter(None, [stack[number].heading, line(number, stack[number])])
+        if repeats:
+            result.append(f"    ... and {repeats} more calls from the same place")
+        result += filter(None, [stack[number + repeats].footing])
+    return result
+
+
+def record(number: int, entry: Entry) -> report.Record:
+    level = None
+    if entry.gdb_thread is not None:
+        debugger.switch_to(entry.gdb_thread)
+        level = entry.frame.gdb_frame.level()
+    return {
+        "level": number,
+        "label": title(entry),
+        "thread": entry.thread.number if entry.thread else None,
+        "frame": level,
+        "location": records.location(entry.frame.site),
+    }

@@ -1,0 +1,204 @@
+# How threads, places in the code, tasks and regions are put into words.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from gompd import words
+from gompd.target import stitch
+from gompd.target.frames import Site
+from gompd.target.model import Region, Task, Thread
+from gompd.target.names import Names
+from gompd.target.process import Process
+
+_MAX_CALLERS = 4
+
+_WAITS = {
+    "barrier": "at a barrier",
+    "region-end": "at the end of the region",
+    "pool": "for the thread pool",
+    "children": "at a taskwait",
+    "taskgroup": "at the end of a taskgroup",
+    "dependences": "for the tasks that it depends on",
+    "event": "for the event of a detached task",
+    "ordered": "for a turn at ordered",
+    "doacross": "for an earlier iteration, at ordered depend(sink)",
+    "target": "for a device",
+}
+_GIL_ROUTINES = re.compile(
+    r"take_gil|PyGILState_Ensure|_?PyEval_(RestoreThread|AcquireThread|AcquireLock)"
+)
+# glibc's own names for its routines, and MPI's for the profiling interface.
+_INTERNAL_PREFIX = re.compile(r"^(_+(GI_+)?(libc_|new_)?|P(?=MPI_))")
+
+
+def line_of(site: Site) -> str:
+    return f"{os.path.basename(site.file)}:{site.line}" if site.line else ""
+
+
+def function_of(site: Site) -> str:
+    return site.function or f"{site.address:#x}"
+
+
+def place(site: Site) -> str:
+    """Return "transfer at bank.c:11", or as much as is known."""
+    if site.line:
+        return f"{function_of(site)} at {line_of(site)}"
+    if site.module is None or (site.function and site.module.is_program):
+        return function_of(site)
+    return f"{function_of(site)} in {site.module.name}"
+
+
+def construct(name: str, function: int) -> str:
+    """Return "parallel region at bank.c:21, in main"."""
+    if not function:
+        return name
+    site = stitch.origin(function)
+    if site.line:
+        return f"{name} at {line_of(site)}, in {function_of(site)}"
+    return f"{name} in {place(site)}"
+
+
+def region(of: Region) -> str:
+    if of.kind == "program":
+        return "serial code"
+    return construct(f"{of.kind} region", of.function)
+
+
+def task(of: Task) -> str:
+    if of.kind == "initial" and not of.function:
+        return "initial task"
+    if not of.is_explicit:
+        return "implicit task of the " + construct(of.construct, of.function)
+    return construct("detached task" if of.awaits_event else of.construct, of.function)
+
+
+def thread_numbers(threads: Sequence[Thread]) -> str:
+    """Return gdb's numbers for THREADS."""
+    numbers = [thread.number for thread in threads if thread.number is not None]
+    return words.ranges(numbers) or f"LWP {words.ranges(t.lwp for t in threads)}"
+
+
+def team_shape(thread: Thread) -> tuple[object, ...]:
+    """Return what threads must share to be named together."""
+    team = thread.team
+    return (team.function, team.size, team.level) if team else ()
+
+
+def who(threads: Sequence[Thread]) -> str:
+    """Return "Thread 3 (OpenMP 2/4)" or "Threads 2, 4 (OpenMP 1, 3 of 4)"."""
+    name = f"{words.plural(len(threads), 'Thread')} {thread_numbers(threads)}"
+    team = threads[0].team
+    if team is None or team.size is None or len(set(map(team_shape, threads))) > 1:
+        return name
+    numbers = {t.thread_num for t in threads if t.thread_num is not None}
+    separator = "/" if len(numbers) == 1 else " of "
+    level = f", level {team.level}" if (team.level or 0) > 1 else ""
+    return f"{name} (OpenMP {words.ranges(numbers)}{separator}{team.size}{level})"
+
+
+class Position:
+    """Where a thread is, in the terms of the program's author."""
+
+    def __init__(self, segment: stitch.Segment) -> None:
+        sites = [frame.site for frame in segment.frames]
+        own = [site for site in sites if site.is_own]
+        # The newest frame with a line, or failing that with a name.
+        self.site = next(
+            (site for site in own if site.line),
+            next((site for site in own if site.function), own[0] if own else None),
+        )
+        newer = sites[: sites.index(self.site)] if self.site else sites
+        self.callers = own[own.index(self.site) + 1 :] if self.site else []
+        # The routine of a library that it has called from there.
+        self.call = next((site for site in reversed(newer) if site.function), None)
+        self.wants_gil = any(
+            _GIL_ROUTINES.match(site.function) for site in newer + own[:4]
+        )
+        # In a library without -g: the function nearest to the runtime.
+        self.inner = own[0] if own and own[0] is not self.site else None
+
+    @property
+    def call_name(self) -> str:
+        if self.call is None:
+            return ""
+        return _INTERNAL_PREFIX.sub("", self.call.function) or self.call.function
+
+
+class Narrator:
+    """Says what the threads of PROCESS are doing, and where."""
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self.names = Names(process)
+        self._positions: dict[Thread, Position] = {}
+
+    def position(self, thread: Thread) -> Position:
+        if thread not in self._positions:
+            # These have left the program's code, so spare gdb the unwinding.
+            is_outside = thread.state == "idle" or thread.wait == "region-end"
+            self._positions[thread] = Position(
+                stitch.Segment(thread.task, thread, [], "")
+                if is_outside
+                else stitch.current_segment(self.process, thread)
+            )
+        return self._positions[thread]
+
+    def site(self, thread: Thread) -> Site | None:
+        """Return where THREAD is, or else where its task begins."""
+        site = self.position(thread).site
+        if site is None and thread.task is not None and thread.task.function:
+            return stitch.origin(thread.task.function)
+        return site
+
+    def where(self, thread: Thread) -> str:
+        position = self.position(thread)
+        if position.site is None:
+            site = self.site(thread)
+            return place(site) if site else ""
+        if thread.wait and position.inner is not None:
+            return f"{place(position.inner)}, from {place(position.site)}"
+        return place(position.site)
+
+    def called_from(self, thread: Thread) -> str:
+        """Return the calls from the start of THREAD's task to where it is."""
+        callers = [site for site in self.position(thread).callers if site.function]
+        texts = [place(site) for site in callers]
+        if len(texts) > _MAX_CALLERS:
+            texts[_MAX_CALLERS - 1 : -1] = ["..."]
+        chain = "called from " + ", from ".join(texts) if texts else ""
+        if thread.task is not None and thread.task.is_explicit:
+            return ", ".join(filter(None, [chain, f"in the {task(thread.task)}"]))
+        return chain
+
+    def awaited(self, thread: Thread) -> str:
+        """Return what follows "waits", or nothing if THREAD does not."""
+        if thread.lock is not None:
+            return f"for {self.names.of_lock(thread.lock)}"
+        return _WAITS.get(thread.wait, "in the runtime" if thread.wait else "")
+
+    def activity(self, thread: Thread) -> str:
+        """Return a predicate for THREAD, with "[one|many]" for each verb."""
+        if not thread.readable:
+            return "[is|are] unreadable"
+        if thread.native is None:
+            return "[has|have] ended"
+        if thread.wait:
+            return f"[waits|wait] {self.awaited(thread)}"
+        if thread.state == "idle":
+            return "[is|are] idle"
+        position = self.position(thread)
+        if position.wants_gil:
+            return "[waits|wait] for Python's GIL"
+        return (
+            f"[is|are] in {position.call_name}" if position.call else "[is|are] running"
+        )
+
+    def doing(self, thread: Thread) -> str:
+        """Likewise, with the locks that it holds."""
+        held = words.series([self.names.of_lock(lock) for lock in thread.holds])
+        activity = self.activity(thread)
+        return f"[holds|hold] {held}, {activity}" if held else activity

@@ -1,0 +1,164 @@
+# Stopping at the runtime's ompd_bp_* points: catchpoints and "omp step".
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+
+import gdb
+from gompd import CannotLook, words
+from gompd.target import debugger, process, queries, runtimes, symbols, tailcalls
+from gompd.target.frames import Stack
+from gompd.views import cursor, phrases
+
+_EXPLICIT = "$_omp_in_explicit_task()"
+_NEEDS_DEBUG = (
+    "needs OMP_DEBUG=enabled in the program's environment; "
+    'type "set environment OMP_DEBUG enabled" and run it again.'
+)
+
+# The event and the edge of each catchpoint, by breakpoint number.
+_catchpoints: dict[int, tuple[str, str]] = {}
+
+
+def _require_debug(command: str) -> None:
+    with queries.selected_thread() as query:
+        # The runtime says where its library is once it has read its settings.
+        locations = symbols.address_of("ompd_dll_locations")
+        has_started = locations is not None and debugger.read_word(locations) != 0
+        is_enabled = query.number("debug-var") if has_started else _will_be_enabled()
+    if not is_enabled:
+        raise CannotLook(f'"{command}" {_NEEDS_DEBUG}')
+
+
+def _will_be_enabled() -> bool:
+    setting = debugger.run("show environment OMP_DEBUG").partition("=")[2]
+    return setting.strip().lower() == "enabled"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def holds(conditions: list[str]) -> bool:
+    """Evaluate CONDITIONS in the newest frame of the program's own code."""
+    with debugger.keeping_selection():
+        for frame in Stack(gdb.selected_thread()):
+            if frame.site.is_own and frame.gdb_frame is not None:
+                frame.gdb_frame.select()
+                break
+        return all(bool(gdb.parse_and_eval(condition)) for condition in conditions)
+
+
+def catch(event: str, edge: str, condition: str | None) -> list[str]:
+    """Set a catchpoint; return what to print."""
+    warning = []
+    debugger.check_caches()
+    if gdb.selected_inferior().threads() and runtimes.loaded():
+        _require_debug("catch omp")
+    elif not _will_be_enabled():
+        warning = [f"Warning: this catchpoint {_NEEDS_DEBUG.replace(' again', '')}"]
+    # gdb has no catchpoints for Python to make, so this is a breakpoint.
+    with_pending = "with breakpoint pending on -- "
+    debugger.run(f"{with_pending}break -qualified ompd_bp_{event}_{edge}")
+    point = max(gdb.breakpoints(), key=lambda each: each.number)
+    point.silent = True
+    # The runtime passes the task points for implicit tasks too.
+    conditions = [_EXPLICIT] if event == "task" else []
+    if condition:
+        quoted = ", ".join(map(_quoted, [*conditions, condition]))
+        point.condition = f"$_omp_if({quoted})"
+    elif conditions:
+        point.condition = _EXPLICIT
+    _catchpoints[point.number] = event, edge
+    return [f"Catchpoint {point.number} (OpenMP {event} {edge})", *warning]
+
+
+def _subject(event: str, seen: process.Process) -> str:
+    thread = seen.selected
+    if event == "thread":
+        return phrases.who([thread])
+    if event == "task" and thread.task is not None:
+        return f"{phrases.task(thread.task)}, on {phrases.who([thread])}"
+    started = [r for r in seen.regions if r.thread is thread and r.kind == event]
+    return (
+        f"{phrases.region(started[-1])}, on Thread {thread.number}" if started else ""
+    )
+
+
+def _announce(stop: gdb.StopEvent) -> None:
+    for point in getattr(stop, "breakpoints", ()):
+        if point.is_valid() and point.number in _catchpoints:
+            event, edge = _catchpoints[point.number]
+            lines = [f"Catchpoint {point.number} (OpenMP {event} {edge})"]
+            with contextlib.suppress(CannotLook, gdb.error):
+                with process.examine(process.STACKS) as seen:
+                    lines[0] += f", {_subject(event, seen)}".rstrip(", ")
+                lines += cursor.select_own_frame() if event != "task" else []
+            gdb.write(words.as_text(["", *lines]))
+
+
+gdb.events.stop.connect(_announce)
+
+
+class _TaskBegins(gdb.Breakpoint):
+    """Stops where THREAD begins a region, or any thread an explicit task."""
+
+    def __init__(self, thread: gdb.InferiorThread) -> None:
+        super().__init__("ompd_bp_task_begin", internal=True)
+        self._thread = thread
+        self.silent = True
+        self.body: int | None = None
+
+    def stop(self) -> bool:
+        with queries.selected_thread() as query:
+            is_ours = gdb.selected_thread() is self._thread
+            if self.body is None and (is_ours or query.number("explicit-task-var")):
+                self.body = query.task_function()
+                return self.body is not None
+        return False
+
+
+def _first_statement(function: int) -> int:
+    """Return how far FUNCTION surely runs before the first line of its body."""
+    block = symbols.function_block(function)
+    if block is None:
+        return function
+    later = [branch.address for branch in tailcalls.branches(function)]
+    end = min(
+        (address for address in later if address >= function), default=block.end - 1
+    )
+    entries = sorted(
+        (entry for entry in block.function.symtab.linetable() if entry.line),
+        key=lambda entry: entry.pc,
+    )
+    inside = [entry for entry in entries if function <= entry.pc <= end]
+    body = list(itertools.dropwhile(lambda e: e.line == inside[0].line, inside))
+    return int((body or inside[1:2] or inside)[0].pc) if inside else function
+
+
+def _continue_to(point: gdb.Breakpoint) -> bool:
+    """Resume the program, and tell whether it stopped at POINT."""
+    try:
+        gdb.execute("continue")
+        return bool(point.hit_count)
+    finally:
+        point.delete()
+
+
+def step() -> list[str]:
+    """Run into the next region or task; return what to print."""
+    _require_debug("omp step")
+    begins = _TaskBegins(gdb.selected_thread())
+    if not _continue_to(begins) or begins.body is None:
+        return []
+    body = gdb.Breakpoint(f"*{_first_statement(begins.body)}", internal=True)
+    body.thread, body.silent = gdb.selected_thread().global_num, True
+    if not _continue_to(body):
+        return []
+    with process.examine(process.STACKS) as seen:
+        thread = seen.selected
+    task = thread.task
+    what = phrases.construct(task.construct, task.function) if task else "task"
+    return [f"{phrases.who([thread])} enters the {what}", *cursor.source_line()]

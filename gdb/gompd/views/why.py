@@ -1,0 +1,69 @@
+# "omp why": the report on a process.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import gdb
+from gompd import report, words
+from gompd.target import debugger
+from gompd.target.model import Finding
+from gompd.target.process import Process
+from gompd.views import cast, findings, records
+from gompd.views.phrases import Narrator
+
+NOTHING_FOUND = "No deadlock and no crash at this moment."
+
+# Of findings that tell the same story in many teams, this many are told.
+_MAX_ALIKE = 3
+
+
+def _finding(narrator: Narrator, finding: Finding) -> report.Record:
+    account = findings.account(narrator, finding)
+    return {
+        "kind": finding.kind,
+        "stuck": finding.is_stuck,
+        "message": account.message,
+        "details": account.details,
+        "cure": account.cure,
+        "region": finding.region.id if finding.region else None,
+        "causes": [records.part(node) for node in finding.causes],
+        "waiters": [records.part(node) for node in finding.waiters],
+        "bystanders": [records.part(node) for node in finding.bystanders],
+    }
+
+
+def _chosen(process: Process) -> tuple[list[Finding], list[str]]:
+    """Return the findings to tell, and notes on those that only repeat them."""
+    chosen, notes = set(), []
+    stories = words.grouped(
+        process.findings, lambda f: (f.kind, f.is_stuck, f.region and f.region.function)
+    )
+    for (kind, *_), alike in stories.items():
+        limit = 1 if kind in ("short-team", "stack-overflow") else _MAX_ALIKE
+        chosen.update(alike[:limit])
+        if len(alike) > limit and kind != "short-team":
+            more = words.counted(len(alike) - limit, "more finding")
+            notes.append(f'left out {more} of the kind "{kind}", in the same code.')
+    return [finding for finding in process.findings if finding in chosen], notes
+
+
+def make_report(process: Process, full: bool) -> report.Record:
+    """Return the findings, and if FULL the tables that they refer to."""
+    narrator = Narrator(process)
+    chosen, left_out = _chosen(process)
+    told = [_finding(narrator, finding) for finding in chosen]
+    # Without a finding that names threads, at least say what those are doing.
+    is_quiet = not any(f.causes or f.waiters or f.is_stuck for f in chosen)
+    summary = NOTHING_FOUND if is_quiet else told[0]["message"]
+    if is_quiet and not all(thread.readable for thread in process.threads):
+        summary = "No deadlock and no crash among the threads that can be read."
+    return {
+        "schema": report.SCHEMA,
+        "pid": process.pid,
+        "program": debugger.attribute(gdb.current_progspace(), "filename"),
+        "summary": summary,
+        "overview": cast.thread_rows(narrator, process.threads) if is_quiet else [],
+        "findings": told,
+        "notes": left_out + process.notes(),
+        **(records.tables(narrator) if full else {}),
+    }
