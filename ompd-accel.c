@@ -2,13 +2,16 @@
    records, for each block of threads.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-/* A device's linker takes whole files, and nothing refers to the table.  */
-#include "ompd-layout.c"
-#include "ompd-support.c"
+#include "libgomp.h"
 
-#ifdef LIBGOMP_OMPD
+#if defined LIBGOMP_OMPD && GOMPD_ON_DEVICE
 
 #include <string.h>
+
+/* A device's linker takes whole files, and nothing refers to the table.  So
+   this is the only one of our files that a device compiles.  */
+#include "ompd-layout.c"
+#include "ompd-support.c"
 
 /* A device has no environment, and has these hooks only on request.  */
 struct gompd_runtime gompd_runtime = { .debug = true };
@@ -115,4 +118,4 @@ GOMP_teams4 (unsigned num_teams_low, unsigned num_teams_high,
   return more;
 }
 
-#endif /* LIBGOMP_OMPD */
+#endif /* GOMPD_ON_DEVICE */

@@ -51,18 +51,25 @@ struct gompd_layout
   struct gompd_variable_entry gompd_variable[GOMPD_VARIABLES (COUNT)];
 };
 
+/* A debugger may keep the host's symbols and a device's together.  There a
+   constant would be in a segment of its own.  */
+#if GOMPD_ON_DEVICE
+#define TABLE struct gompd_layout gompd_device_layout
+#else
+#define TABLE const struct gompd_layout gompd_layout
+#endif
+
 /* The addresses make this relocated data, which a core file contains even
    when it leaves out the rest of the library.  */
-const struct gompd_layout GOMPD_TABLE
-    = { { GOMPD_LAYOUT_MAGIC, GOMPD_LAYOUT_FORMAT,
-	  sizeof (struct gompd_layout),
-	  SECTION (gompd_access, GOMPD_FOREACH_ACCESS),
-	  SECTION (gompd_size, GOMPD_SIZES),
-	  SECTION (gompd_constant, GOMPD_CONSTANTS),
-	  SECTION (gompd_variable, GOMPD_VARIABLES) },
-	{ GOMPD_FOREACH_ACCESS (ACCESS) },
-	{ GOMPD_SIZES (SIZE) },
-	{ GOMPD_CONSTANTS (CONSTANT) },
-	{ GOMPD_VARIABLES (VARIABLE) } };
+TABLE = { { GOMPD_LAYOUT_MAGIC, GOMPD_LAYOUT_FORMAT,
+	    sizeof (struct gompd_layout),
+	    SECTION (gompd_access, GOMPD_FOREACH_ACCESS),
+	    SECTION (gompd_size, GOMPD_SIZES),
+	    SECTION (gompd_constant, GOMPD_CONSTANTS),
+	    SECTION (gompd_variable, GOMPD_VARIABLES) },
+	  { GOMPD_FOREACH_ACCESS (ACCESS) },
+	  { GOMPD_SIZES (SIZE) },
+	  { GOMPD_CONSTANTS (CONSTANT) },
+	  { GOMPD_VARIABLES (VARIABLE) } };
 
 #endif /* LIBGOMP_OMPD */

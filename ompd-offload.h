@@ -6,7 +6,9 @@
 
 #ifdef LIBGOMP_OMPD
 
+#ifdef HAVE_ATTRIBUTE_VISIBILITY
 #pragma GCC visibility push(hidden)
+#endif
 
 /* ompd-offload.c, on the host.  */
 extern void gompd_load_plugin (struct gomp_device_descr *, void *);
@@ -19,7 +21,9 @@ extern void gompd_launch_end (void);
 extern void gompd_block_begin (void *, unsigned, void (*) (void *), void *);
 extern void gompd_block_end (void);
 
+#ifdef HAVE_ATTRIBUTE_VISIBILITY
 #pragma GCC visibility pop
+#endif
 
 /* The thread waits for DEVICE, in the way that KIND says.  */
 #define GOMPD_DEVICE_WAIT(kind, device) \

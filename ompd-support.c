@@ -9,8 +9,8 @@
 
 #ifdef LIBGOMP_OMPD
 
-#include <ctype.h>
 #if !GOMPD_ON_DEVICE
+#include <ctype.h>
 #include <dlfcn.h>
 #endif
 #include <limits.h>

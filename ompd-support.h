@@ -33,15 +33,13 @@
   X (device_begin)                  \
   X (device_end)
 
-/* A debugger may keep the host's symbols and a device's in one table.  */
-#if GOMPD_ON_DEVICE
-#define GOMPD_TABLE gompd_device_layout
-#else
-#define GOMPD_TABLE gompd_layout
+#if !GOMPD_ON_DEVICE
+extern const struct gompd_layout gompd_layout;
 #endif
-extern const struct gompd_layout GOMPD_TABLE;
 
+#ifdef HAVE_ATTRIBUTE_VISIBILITY
 #pragma GCC visibility push(hidden)
+#endif
 
 #define GOMPD_DECLARE_BREAKPOINT(name) extern void gompd_bp_##name (void);
 GOMPD_FOREACH_BREAKPOINT (GOMPD_DECLARE_BREAKPOINT)
@@ -87,7 +85,9 @@ gompd_self (void)
 extern struct gompd_thread *gompd_self (void);
 #endif
 
+#ifdef HAVE_ATTRIBUTE_VISIBILITY
 #pragma GCC visibility pop
+#endif
 
 /* Pass the breakpoint NAME, if OMP_DEBUG asks for it.  */
 #define gompd_pass(name) \
