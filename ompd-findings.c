@@ -434,7 +434,7 @@ tell_devices (struct story *story)
 }
 
 /* Is NODE a thread, in the program's code, that something that may yet go on
-   waits for?  */
+   waits for?  An idle one is running its destructors.  */
 
 static bool
 is_straggler (const struct gompd_graph *graph, int32_t node)
@@ -442,7 +442,8 @@ is_straggler (const struct gompd_graph *graph, int32_t node)
   const gompd_thread_row_t *thread = as_thread (graph, node);
   if (thread == NULL || thread->status != ompd_rc_ok
       || (thread->state != ompt_state_work_serial
-	  && thread->state != ompt_state_work_parallel))
+	  && thread->state != ompt_state_work_parallel
+	  && thread->state != ompt_state_idle))
     return false;
   FOR_EDGES (waiter, graph, node, in)
     if (graph->nodes[*waiter].awaited && graph->nodes[*waiter].live)

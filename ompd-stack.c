@@ -168,8 +168,9 @@ find_team (gompd_space_t *space, struct gompd_thread *thread)
   ompd_addr_t team = FIELD (&state, gomp_team_state, team);
   uint64_t thread_num = FIELD (&state, gomp_team_state, team_id);
 
-  /* A nested team's worker serves once.  */
-  bool has_served = thread->now.stamp << (64 - GOMPD_STAMP_SHIFT) != 0;
+  /* A nested team's worker serves once.  Its first stamp comes just before. */
+  bool has_served
+      = thread->now.stamp % (UINT64_C (1) << GOMPD_STAMP_SHIFT) > 1;
   if (team == 0 || (has_served && FIELD (&state, gomp_team_state, level) > 1))
     return ompd_rc_unavailable;
 
