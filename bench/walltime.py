@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+"""Time our runtime against the unpatched one, on empty constructs and real work."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+from collections.abc import Sequence
+
+from common import (
+    BASELINE,
+    LLVM,
+    OURS,
+    Settings,
+    compile_program,
+    heading,
+    paired,
+    row,
+    timer,
+    verdict,
+)
+
+PAIRS = int(os.environ.get("BENCH_PAIRS", "21"))
+PEER_PAIRS = 3
+CPUS = len(os.sched_getaffinity(0))
+
+# About a tenth of a second each.
+REPEATS = {
+    "parallel": 100_000,
+    "barrier": 250_000,
+    "lock": 8_000_000,
+    "critical": 8_000_000,
+    "undeferred": 10_000_000,
+    "deferred": 600_000,
+    "contended": 2_000_000,
+    "nested": 1_500,
+}
+
+MULTIPLY = (
+    "import numpy; a = numpy.ones((1500, 1500)); [a @ a for _ in range(3)];"
+    "assert 'libgomp' in open('/proc/self/maps').read()"
+)
+BLUR = "-size 1200x1200 gradient: -blur 0x6 -swirl 90 null:"
+
+
+def compare(
+    name: str, command: Sequence[str], limit: float, libraries: str = ""
+) -> None:
+    """LIBRARIES is a further directory to search."""
+
+    def on(runtime: Settings) -> Settings:
+        path = filter(None, [runtime.get("LD_LIBRARY_PATH"), libraries])
+        return {**runtime, "LD_LIBRARY_PATH": ":".join(path)}
+
+    base = timer(command, on(BASELINE))
+    ours = paired(timer(command, on(OURS)), base, PAIRS)
+    peer = "not measured"
+    if LLVM:
+        peer = f"{paired(timer(command, on(LLVM)), base, PEER_PAIRS).median:.2f}"
+    row(name, f"{ours.base:.3f}", ours, verdict(ours.median, limit), peer)
+
+
+def main() -> None:
+    program = compile_program("constructs")
+    heading(
+        f"Wall time over the unpatched libgomp's: {PAIRS} pairs, {CPUS} CPUs",
+        *("Work", "Unpatched, s", "Ours (quartiles)", "Target", "LLVM"),
+    )
+    for name, repeats in REPEATS.items():
+        threads = CPUS if name == "contended" else 2
+        compare(name, [program, name, str(repeats), str(threads)], 1.05)
+
+    compare("recursive tasks", [program, "queens", "14", str(CPUS)], 1.01)
+    blas = glob.glob("/usr/lib/*/openblas-openmp")
+    if blas:
+        python = ["/usr/bin/python3", "-c", MULTIPLY]
+        compare("OpenBLAS", python, 1.01, blas[0])
+    else:
+        row("OpenBLAS", "needs libopenblas0-openmp and python3-numpy")
+    if shutil.which("convert"):
+        compare("ImageMagick", ["convert", *BLUR.split()], 1.01)
+    else:
+        row("ImageMagick", "needs imagemagick")
+
+
+if __name__ == "__main__":
+    main()
