@@ -25,6 +25,7 @@ include testsuite/long/Makefrag.am
 include gdb/Makefrag.am
 include bin/Makefrag.am
 include testsuite/ports/Makefrag.am
+include nvptx/Makefrag.am
 include bench/Makefrag.am
 
 pkgconfigdir = $(libdir)/pkgconfig
