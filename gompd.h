@@ -13,8 +13,7 @@
 #include "omp-tools.h"
 
 #ifdef __cplusplus
-extern "C"
-{
+extern "C" {
 #endif
 
 /* An index that names no row, or a number that is not known.  */
@@ -34,21 +33,21 @@ extern "C"
 #define GOMPD_SEGMENT_AMDGCN_GLOBAL ((ompd_seg_t) 1000001)
 #define GOMPD_SEGMENT_AMDGCN_LOCAL ((ompd_seg_t) 1000002)
 
-  typedef struct gompd_snapshot gompd_snapshot_t;
+typedef struct gompd_snapshot gompd_snapshot_t;
 
-  /* What the tool knows of one thread.  Zero stands for unknown.  */
-  typedef struct gompd_native_thread
-  {
-    uint64_t pthread;
-    uint64_t lwp;
-    /* The fatal signal that stopped the thread.  */
-    uint64_t signal;
-    /* For a memory fault: the address, and the stack pointers of the newest
-       and the oldest frame.  */
-    ompd_addr_t fault_address;
-    ompd_addr_t stack_pointer;
-    ompd_addr_t stack_base;
-  } gompd_native_thread_t;
+/* What the tool knows of one thread.  Zero stands for unknown.  */
+typedef struct gompd_native_thread
+{
+  uint64_t pthread;
+  uint64_t lwp;
+  /* The fatal signal that stopped the thread.  */
+  uint64_t signal;
+  /* For a memory fault: the address, and the stack pointers of the newest
+     and the oldest frame.  */
+  ompd_addr_t fault_address;
+  ompd_addr_t stack_pointer;
+  ompd_addr_t stack_base;
+} gompd_native_thread_t;
 
 /* List the tasks that are on no thread's stack too.  */
 #define GOMPD_REQUEST_TASKS 1
@@ -57,55 +56,55 @@ extern "C"
 /* Fill the mapping table.  */
 #define GOMPD_REQUEST_MAPPINGS 4
 
-  typedef struct gompd_request
-  {
-    /* sizeof (gompd_request_t), which also dates gompd_native_thread_t.  */
-    ompd_size_t size;
-    uint64_t flags;
-    /* How many OpenMP runtimes of any make the process has loaded.  */
-    uint64_t runtime_count;
-    /* Every thread of the process, all stopped.  A thread left out could
-       fulfil an event unseen.  */
-    ompd_size_t thread_count;
-    const gompd_native_thread_t *threads;
-  } gompd_request_t;
+typedef struct gompd_request
+{
+  /* sizeof (gompd_request_t), which also dates gompd_native_thread_t.  */
+  ompd_size_t size;
+  uint64_t flags;
+  /* How many OpenMP runtimes of any make the process has loaded.  */
+  uint64_t runtime_count;
+  /* Every thread of the process, all stopped.  A thread left out could
+     fulfil an event unseen.  */
+  ompd_size_t thread_count;
+  const gompd_native_thread_t *threads;
+} gompd_request_t;
 
-  typedef enum gompd_table
-  {
-    gompd_table_threads = 0,
-    gompd_table_regions = 1,
-    gompd_table_tasks = 2,
-    gompd_table_loops = 3,
-    gompd_table_locks = 4,
-    gompd_table_depends = 5,
-    gompd_table_orderings = 6,
-    gompd_table_edges = 7,
-    gompd_table_findings = 8,
-    gompd_table_parts = 9,
-    gompd_table_devices = 10,
-    gompd_table_targets = 11,
-    gompd_table_mappings = 12
-  } gompd_table_t;
+typedef enum gompd_table
+{
+  gompd_table_threads = 0,
+  gompd_table_regions = 1,
+  gompd_table_tasks = 2,
+  gompd_table_loops = 3,
+  gompd_table_locks = 4,
+  gompd_table_depends = 5,
+  gompd_table_orderings = 6,
+  gompd_table_edges = 7,
+  gompd_table_findings = 8,
+  gompd_table_parts = 9,
+  gompd_table_devices = 10,
+  gompd_table_targets = 11,
+  gompd_table_mappings = 12
+} gompd_table_t;
 
-  /* What a thread waits for, more finely than ompt_state_t tells.  */
-  typedef enum gompd_wait
-  {
-    gompd_wait_none = 0,
-    /* A lock, critical section or atomic: see the row's LOCK.  */
-    gompd_wait_lock = 1,
-    gompd_wait_barrier = 2,
-    gompd_wait_region_end = 3,
-    /* Its pool's workers, to start a region or to release them.  */
-    gompd_wait_pool = 4,
-    gompd_wait_children = 5,
-    gompd_wait_taskgroup = 6,
-    gompd_wait_dependences = 7,
-    /* The event of the undeferred detached task that it has just run.  */
-    gompd_wait_event = 8,
-    gompd_wait_ordered = 9,
-    gompd_wait_doacross = 10,
-    gompd_wait_target = 11
-  } gompd_wait_t;
+/* What a thread waits for, more finely than ompt_state_t tells.  */
+typedef enum gompd_wait
+{
+  gompd_wait_none = 0,
+  /* A lock, critical section or atomic: see the row's LOCK.  */
+  gompd_wait_lock = 1,
+  gompd_wait_barrier = 2,
+  gompd_wait_region_end = 3,
+  /* Its pool's workers, to start a region or to release them.  */
+  gompd_wait_pool = 4,
+  gompd_wait_children = 5,
+  gompd_wait_taskgroup = 6,
+  gompd_wait_dependences = 7,
+  /* The event of the undeferred detached task that it has just run.  */
+  gompd_wait_event = 8,
+  gompd_wait_ordered = 9,
+  gompd_wait_doacross = 10,
+  gompd_wait_target = 11
+} gompd_wait_t;
 
 /* The runtime knows the thread.  */
 #define GOMPD_THREAD_OPENMP 1
@@ -114,96 +113,96 @@ extern "C"
 /* It is proven never to leave its wait.  Needs GOMPD_REQUEST_FINDINGS.  */
 #define GOMPD_THREAD_STUCK 4
 
-  /* Row I describes thread I of the request.  Rows past those are threads that
-     the runtime knows and that matched none of the request's.  */
-  typedef struct gompd_thread_row
-  {
-    /* An ompd_rc_t.  Unless it is ok, only the ids and flags are valid.  */
-    int64_t status;
-    uint64_t flags;
-    uint64_t pthread;
-    uint64_t lwp;
-    /* An ompt_state_t and a gompd_wait_t.  */
-    int64_t state;
-    int64_t wait;
-    ompd_wait_id_t wait_id;
-    int64_t lock;
-    /* Its current task, that task's region, and its number there.  */
-    int64_t task;
-    int64_t region;
-    int64_t thread_num;
-    /* The index of the place that it is bound to.  */
-    int64_t place;
-    /* In bytes, for a worker.  */
-    int64_t stack_size;
-  } gompd_thread_row_t;
+/* Row I describes thread I of the request.  Rows past those are threads that
+   the runtime knows and that matched none of the request's.  */
+typedef struct gompd_thread_row
+{
+  /* An ompd_rc_t.  Unless it is ok, only the ids and flags are valid.  */
+  int64_t status;
+  uint64_t flags;
+  uint64_t pthread;
+  uint64_t lwp;
+  /* An ompt_state_t and a gompd_wait_t.  */
+  int64_t state;
+  int64_t wait;
+  ompd_wait_id_t wait_id;
+  int64_t lock;
+  /* Its current task, that task's region, and its number there.  */
+  int64_t task;
+  int64_t region;
+  int64_t thread_num;
+  /* The index of the place that it is bound to.  */
+  int64_t place;
+  /* In bytes, for a worker.  */
+  int64_t stack_size;
+} gompd_thread_row_t;
 
-  /* Why a region has fewer threads than it asked for.  */
-  typedef enum gompd_limit
-  {
-    gompd_limit_none = 0,
-    gompd_limit_max_active_levels = 1,
-    gompd_limit_thread_limit = 2,
-    gompd_limit_dynamic = 3,
-    /* Both of the last two are in force, and either may have cut it.  */
-    gompd_limit_thread_limit_or_dynamic = 4
-  } gompd_limit_t;
+/* Why a region has fewer threads than it asked for.  */
+typedef enum gompd_limit
+{
+  gompd_limit_none = 0,
+  gompd_limit_max_active_levels = 1,
+  gompd_limit_thread_limit = 2,
+  gompd_limit_dynamic = 3,
+  /* Both of the last two are in force, and either may have cut it.  */
+  gompd_limit_thread_limit_or_dynamic = 4
+} gompd_limit_t;
 
 #define GOMPD_REGION_CANCELLED 1
 /* Tasks on no thread's stack may be missing: a thread was changing the
    queues, or they could not be read.  */
 #define GOMPD_REGION_TASKS_MISSING 2
 
-  /* A region comes after the one that encloses it.  */
-  typedef struct gompd_region_row
-  {
-    /* An ompd_rc_t.  Unless it is ok, some numbers are GOMPD_NONE.  */
-    int64_t status;
-    uint64_t flags;
-    /* An ompd_team_generator_t.  ompd_generator_program marks the implicit
-       region around each initial thread.  */
-    int64_t generator;
-    int64_t enclosing;
-    /* The thread and the task that started it.  */
-    int64_t thread;
-    int64_t encountering_task;
-    /* Its outlined function, or 0.  */
-    ompd_addr_t function;
-    int64_t level;
-    int64_t active_level;
-    int64_t size;
-    int64_t requested;
-    /* A gompd_limit_t.  */
-    int64_t limited_by;
-    /* Member N's implicit task is row FIRST_TASK + N.  */
-    int64_t first_task;
-  } gompd_region_row_t;
+/* A region comes after the one that encloses it.  */
+typedef struct gompd_region_row
+{
+  /* An ompd_rc_t.  Unless it is ok, some numbers are GOMPD_NONE.  */
+  int64_t status;
+  uint64_t flags;
+  /* An ompd_team_generator_t.  ompd_generator_program marks the implicit
+     region around each initial thread.  */
+  int64_t generator;
+  int64_t enclosing;
+  /* The thread and the task that started it.  */
+  int64_t thread;
+  int64_t encountering_task;
+  /* Its outlined function, or 0.  */
+  ompd_addr_t function;
+  int64_t level;
+  int64_t active_level;
+  int64_t size;
+  int64_t requested;
+  /* A gompd_limit_t.  */
+  int64_t limited_by;
+  /* Member N's implicit task is row FIRST_TASK + N.  */
+  int64_t first_task;
+} gompd_region_row_t;
 
-  typedef enum gompd_task_kind
-  {
-    gompd_task_initial = 0,
-    gompd_task_implicit = 1,
-    gompd_task_undeferred = 2,
-    gompd_task_deferred = 3,
-    gompd_task_target = 4
-  } gompd_task_kind_t;
+typedef enum gompd_task_kind
+{
+  gompd_task_initial = 0,
+  gompd_task_implicit = 1,
+  gompd_task_undeferred = 2,
+  gompd_task_deferred = 3,
+  gompd_task_target = 4
+} gompd_task_kind_t;
 
-  typedef enum gompd_task_state
-  {
-    /* Its thread's current task, though it may be waiting.  */
-    gompd_task_running = 0,
-    /* On its thread's stack, under another task.  */
-    gompd_task_suspended = 1,
-    gompd_task_queued = 2,
-    /* Waiting for the tasks that it depends on.  */
-    gompd_task_blocked = 3,
-    /* Its body has ended and its event is not fulfilled.  */
-    gompd_task_detached = 4,
-    /* A target task at work on a device.  */
-    gompd_task_offloaded = 5,
-    /* About to begin or just ended, or its thread is gone.  */
-    gompd_task_off_stack = 6
-  } gompd_task_state_t;
+typedef enum gompd_task_state
+{
+  /* Its thread's current task, though it may be waiting.  */
+  gompd_task_running = 0,
+  /* On its thread's stack, under another task.  */
+  gompd_task_suspended = 1,
+  gompd_task_queued = 2,
+  /* Waiting for the tasks that it depends on.  */
+  gompd_task_blocked = 3,
+  /* Its body has ended and its event is not fulfilled.  */
+  gompd_task_detached = 4,
+  /* A target task at work on a device.  */
+  gompd_task_offloaded = 5,
+  /* About to begin or just ended, or its thread is gone.  */
+  gompd_task_off_stack = 6
+} gompd_task_state_t;
 
 #define GOMPD_TASK_FINAL 1
 /* Its generating task has ended.  */
@@ -213,110 +212,110 @@ extern "C"
 /* It is proven never to complete.  Needs GOMPD_REQUEST_FINDINGS.  */
 #define GOMPD_TASK_STUCK 8
 
-  typedef struct gompd_task_row
-  {
-    /* An ompd_rc_t.  Unless it is ok, some fields are 0 or GOMPD_NONE.  */
-    int64_t status;
-    uint64_t flags;
-    /* A gompd_task_kind_t and a gompd_task_state_t.  */
-    int64_t kind;
-    int64_t state;
-    int64_t region;
-    /* The thread on whose stack it is, and that thread's number in REGION.  */
-    int64_t thread;
-    int64_t thread_num;
-    int64_t generating_task;
-    int64_t scheduling_task;
-    /* Its outlined function, or 0.  */
-    ompd_addr_t function;
-    /* For an explicit task, the value of its event handle, had it one.  */
-    ompd_addr_t address;
-    /* As from ompd_get_task_frame.  The task's own frames are those whose
-       canonical frame address is above ENTER_FRAME and at most EXIT_FRAME,
-       less the runtime's.  0 sets no bound.  */
-    ompd_addr_t exit_frame;
-    ompd_addr_t enter_frame;
-    int64_t priority;
-    /* The loop that an implicit task is in.  */
-    int64_t loop;
-  } gompd_task_row_t;
+typedef struct gompd_task_row
+{
+  /* An ompd_rc_t.  Unless it is ok, some fields are 0 or GOMPD_NONE.  */
+  int64_t status;
+  uint64_t flags;
+  /* A gompd_task_kind_t and a gompd_task_state_t.  */
+  int64_t kind;
+  int64_t state;
+  int64_t region;
+  /* The thread on whose stack it is, and that thread's number in REGION.  */
+  int64_t thread;
+  int64_t thread_num;
+  int64_t generating_task;
+  int64_t scheduling_task;
+  /* Its outlined function, or 0.  */
+  ompd_addr_t function;
+  /* For an explicit task, the value of its event handle, had it one.  */
+  ompd_addr_t address;
+  /* As from ompd_get_task_frame.  The task's own frames are those whose
+     canonical frame address is above ENTER_FRAME and at most EXIT_FRAME,
+     less the runtime's.  0 sets no bound.  */
+  ompd_addr_t exit_frame;
+  ompd_addr_t enter_frame;
+  int64_t priority;
+  /* The loop that an implicit task is in.  */
+  int64_t loop;
+} gompd_task_row_t;
 
-  /* A loop or sections construct whose work the runtime hands out.  The
-     compiler expands plain static loops inline, and those leave no trace.  */
-  typedef struct gompd_loop_row
-  {
-    int64_t region;
-    /* An omp_sched_t: static 1, dynamic 2, guided 3.  */
-    int64_t schedule;
-    int64_t chunk_size;
-    /* Iterations not handed out yet; GOMPD_NONE for a static schedule.  */
-    int64_t remaining;
-  } gompd_loop_row_t;
+/* A loop or sections construct whose work the runtime hands out.  The
+   compiler expands plain static loops inline, and those leave no trace.  */
+typedef struct gompd_loop_row
+{
+  int64_t region;
+  /* An omp_sched_t: static 1, dynamic 2, guided 3.  */
+  int64_t schedule;
+  int64_t chunk_size;
+  /* Iterations not handed out yet; GOMPD_NONE for a static schedule.  */
+  int64_t remaining;
+} gompd_loop_row_t;
 
-  typedef enum gompd_lock_kind
-  {
-    gompd_lock_simple = 0,
-    gompd_lock_nest = 1,
-    gompd_lock_critical = 2,
-    /* Its address is that of the symbol .gomp_critical_user_NAME.  */
-    gompd_lock_named_critical = 3,
-    gompd_lock_atomic = 4
-  } gompd_lock_kind_t;
+typedef enum gompd_lock_kind
+{
+  gompd_lock_simple = 0,
+  gompd_lock_nest = 1,
+  gompd_lock_critical = 2,
+  /* Its address is that of the symbol .gomp_critical_user_NAME.  */
+  gompd_lock_named_critical = 3,
+  gompd_lock_atomic = 4
+} gompd_lock_kind_t;
 
-  typedef enum gompd_lock_state
-  {
-    gompd_lock_free = 0,
-    gompd_lock_held = 1,
-    /* Held, by a thread that left no name in it.  */
-    gompd_lock_held_by_unknown = 2,
-    gompd_lock_held_by_ended = 3,
-    /* Held by a thread that existed only before this process was forked.  */
-    gompd_lock_held_in_parent = 4,
-    /* Never initialised, overwritten, or unreadable.  */
-    gompd_lock_invalid = 5
-  } gompd_lock_state_t;
+typedef enum gompd_lock_state
+{
+  gompd_lock_free = 0,
+  gompd_lock_held = 1,
+  /* Held, by a thread that left no name in it.  */
+  gompd_lock_held_by_unknown = 2,
+  gompd_lock_held_by_ended = 3,
+  /* Held by a thread that existed only before this process was forked.  */
+  gompd_lock_held_in_parent = 4,
+  /* Never initialised, overwritten, or unreadable.  */
+  gompd_lock_invalid = 5
+} gompd_lock_state_t;
 
-  /* The runtime keeps no list of locks.  The table has those that a thread
-     waits for, and the unnamed critical and the atomic lock when held.  */
-  typedef struct gompd_lock_row
-  {
-    ompd_addr_t address;
-    /* A gompd_lock_kind_t and a gompd_lock_state_t.  */
-    int64_t kind;
-    int64_t state;
-    /* The thread, if STATE is gompd_lock_held.  */
-    int64_t owner;
-  } gompd_lock_row_t;
+/* The runtime keeps no list of locks.  The table has those that a thread
+   waits for, and the unnamed critical and the atomic lock when held.  */
+typedef struct gompd_lock_row
+{
+  ompd_addr_t address;
+  /* A gompd_lock_kind_t and a gompd_lock_state_t.  */
+  int64_t kind;
+  int64_t state;
+  /* The thread, if STATE is gompd_lock_held.  */
+  int64_t owner;
+} gompd_lock_row_t;
 
-  typedef enum gompd_depend_kind
-  {
-    /* Also inout and mutexinoutset, which libgomp does not tell apart.  */
-    gompd_depend_out = 0,
-    gompd_depend_in = 1,
-    gompd_depend_inoutset = 2
-  } gompd_depend_kind_t;
+typedef enum gompd_depend_kind
+{
+  /* Also inout and mutexinoutset, which libgomp does not tell apart.  */
+  gompd_depend_out = 0,
+  gompd_depend_in = 1,
+  gompd_depend_inoutset = 2
+} gompd_depend_kind_t;
 
-  /* One item of a deferred task's depend clauses.  */
-  typedef struct gompd_depend_row
-  {
-    int64_t task;
-    int64_t kind;
-    ompd_addr_t address;
-  } gompd_depend_row_t;
+/* One item of a deferred task's depend clauses.  */
+typedef struct gompd_depend_row
+{
+  int64_t task;
+  int64_t kind;
+  ompd_addr_t address;
+} gompd_depend_row_t;
 
-  /* Task AFTER cannot begin until task BEFORE is complete.  */
-  typedef struct gompd_ordering_row
-  {
-    int64_t before;
-    int64_t after;
-  } gompd_ordering_row_t;
+/* Task AFTER cannot begin until task BEFORE is complete.  */
+typedef struct gompd_ordering_row
+{
+  int64_t before;
+  int64_t after;
+} gompd_ordering_row_t;
 
-  typedef enum gompd_device_state
-  {
-    gompd_device_uninitialized = 0,
-    gompd_device_initialized = 1,
-    gompd_device_finalized = 2
-  } gompd_device_state_t;
+typedef enum gompd_device_state
+{
+  gompd_device_uninitialized = 0,
+  gompd_device_initialized = 1,
+  gompd_device_finalized = 2
+} gompd_device_state_t;
 
 /* It uses the host's memory, so it has no mappings.  */
 #define GOMPD_DEVICE_SHARED_MEMORY 1
@@ -325,211 +324,211 @@ extern "C"
 /* Some of its mappings could not be read.  */
 #define GOMPD_DEVICE_MAPPINGS_MISSING 4
 
-  /* Row N is OpenMP's device N.  The table is empty until the program has made
-     the runtime look for devices.  */
-  typedef struct gompd_device_row
-  {
-    /* An ompd_rc_t.  Unless it is ok, only the flags are valid.  */
-    int64_t status;
-    uint64_t flags;
-    /* OMPD_DEVICE_KIND_CUDA, GOMPD_DEVICE_KIND_AMDGCN, or 0 for another.  */
-    ompd_device_t kind;
-    /* Its number among those of its kind.  */
-    int64_t ordinal;
-    /* A gompd_device_state_t.  */
-    int64_t state;
-    /* While it is initialized, its id for ompd_device_initialize.  */
-    uint64_t id;
-  } gompd_device_row_t;
+/* Row N is OpenMP's device N.  The table is empty until the program has made
+   the runtime look for devices.  */
+typedef struct gompd_device_row
+{
+  /* An ompd_rc_t.  Unless it is ok, only the flags are valid.  */
+  int64_t status;
+  uint64_t flags;
+  /* OMPD_DEVICE_KIND_CUDA, GOMPD_DEVICE_KIND_AMDGCN, or 0 for another.  */
+  ompd_device_t kind;
+  /* Its number among those of its kind.  */
+  int64_t ordinal;
+  /* A gompd_device_state_t.  */
+  int64_t state;
+  /* While it is initialized, its id for ompd_device_initialize.  */
+  uint64_t id;
+} gompd_device_row_t;
 
-  typedef enum gompd_target_state
-  {
-    /* The device is being initialized, or another thread has it locked.  */
-    gompd_target_opening = 0,
-    /* For a data construct, this is so in either direction.  */
-    gompd_target_mapping = 1,
-    gompd_target_running = 2,
-    gompd_target_unmapping = 3,
-    gompd_target_updating = 4,
-    gompd_target_on_host = 5
-  } gompd_target_state_t;
+typedef enum gompd_target_state
+{
+  /* The device is being initialized, or another thread has it locked.  */
+  gompd_target_opening = 0,
+  /* For a data construct, this is so in either direction.  */
+  gompd_target_mapping = 1,
+  gompd_target_running = 2,
+  gompd_target_unmapping = 3,
+  gompd_target_updating = 4,
+  gompd_target_on_host = 5
+} gompd_target_state_t;
 
-  /* Why a target region runs on the host.  */
-  typedef enum gompd_fallback
-  {
-    gompd_fallback_none = 0,
-    /* Its if clause is false, or its device number is not a usable device's.
-     */
-    gompd_fallback_not_chosen = 1,
-    /* OMP_TARGET_OFFLOAD is disabled.  */
-    gompd_fallback_disabled = 2,
-    gompd_fallback_no_device = 3,
-    /* The program has no code for the row's device that it can run.  */
-    gompd_fallback_no_code = 4
-  } gompd_fallback_t;
+/* Why a target region runs on the host.  */
+typedef enum gompd_fallback
+{
+  gompd_fallback_none = 0,
+  /* Its if clause is false, or its device number is not a usable device's.
+   */
+  gompd_fallback_not_chosen = 1,
+  /* OMP_TARGET_OFFLOAD is disabled.  */
+  gompd_fallback_disabled = 2,
+  gompd_fallback_no_device = 3,
+  /* The program has no code for the row's device that it can run.  */
+  gompd_fallback_no_code = 4
+} gompd_fallback_t;
 
-  /* A target construct that is under way.  One that has nowait and runs on its
-     device is listed only with GOMPD_REQUEST_TASKS.  */
-  typedef struct gompd_target_row
-  {
-    /* An ompd_rc_t.  Unless it is ok, some fields are 0 or GOMPD_NONE.  */
-    int64_t status;
-    /* A gompd_target_state_t.  */
-    int64_t state;
-    int64_t device;
-    /* The host's version of its outlined function; 0 for a data construct.  */
-    ompd_addr_t function;
-    /* The thread that waits for it, or runs it on the host.  */
-    int64_t thread;
-    /* Its target task, or else the task that met it.  */
-    int64_t task;
-    /* On the host: its own region, and a gompd_fallback_t.  */
-    int64_t region;
-    int64_t fallback;
-  } gompd_target_row_t;
+/* A target construct that is under way.  One that has nowait and runs on its
+   device is listed only with GOMPD_REQUEST_TASKS.  */
+typedef struct gompd_target_row
+{
+  /* An ompd_rc_t.  Unless it is ok, some fields are 0 or GOMPD_NONE.  */
+  int64_t status;
+  /* A gompd_target_state_t.  */
+  int64_t state;
+  int64_t device;
+  /* The host's version of its outlined function; 0 for a data construct.  */
+  ompd_addr_t function;
+  /* The thread that waits for it, or runs it on the host.  */
+  int64_t thread;
+  /* Its target task, or else the task that met it.  */
+  int64_t task;
+  /* On the host: its own region, and a gompd_fallback_t.  */
+  int64_t region;
+  int64_t fallback;
+} gompd_target_row_t;
 
 /* A variable of a declare target directive.  */
 #define GOMPD_MAPPING_DECLARED 1
 /* A member of a struct, which shares its count with the other members.  */
 #define GOMPD_MAPPING_MEMBER 2
 
-  /* Host memory that has a copy on a device.  The table is in the order of
-     DEVICE, then of HOST_ADDRESS.  */
-  typedef struct gompd_mapping_row
-  {
-    uint64_t flags;
-    int64_t device;
-    ompd_addr_t host_address;
-    ompd_addr_t device_address;
-    ompd_size_t size;
-    /* GOMPD_NONE stands for infinite.  */
-    int64_t references;
-  } gompd_mapping_row_t;
+/* Host memory that has a copy on a device.  The table is in the order of
+   DEVICE, then of HOST_ADDRESS.  */
+typedef struct gompd_mapping_row
+{
+  uint64_t flags;
+  int64_t device;
+  ompd_addr_t host_address;
+  ompd_addr_t device_address;
+  ompd_size_t size;
+  /* GOMPD_NONE stands for infinite.  */
+  int64_t references;
+} gompd_mapping_row_t;
 
-  /* What an index in an edge or a part refers to.  */
-  typedef enum gompd_node
-  {
-    gompd_node_thread = 0,
-    gompd_node_task = 1,
-    gompd_node_lock = 2,
-    /* The current barrier of the region with that index.  */
-    gompd_node_barrier = 3,
-    /* The event of the task with that index.  */
-    gompd_node_event = 4
-  } gompd_node_t;
+/* What an index in an edge or a part refers to.  */
+typedef enum gompd_node
+{
+  gompd_node_thread = 0,
+  gompd_node_task = 1,
+  gompd_node_lock = 2,
+  /* The current barrier of the region with that index.  */
+  gompd_node_barrier = 3,
+  /* The event of the task with that index.  */
+  gompd_node_event = 4
+} gompd_node_t;
 
 /* The edge lies on a cycle that nothing can break.  */
 #define GOMPD_EDGE_CYCLE 1
 /* What it waits for will never come.  */
 #define GOMPD_EDGE_STUCK 2
 
-  /* An edge of the wait-for graph: FROM cannot go on until TO has.  */
-  typedef struct gompd_edge_row
-  {
-    uint64_t flags;
-    int64_t from_node;
-    int64_t from;
-    int64_t to_node;
-    int64_t to;
-  } gompd_edge_row_t;
+/* An edge of the wait-for graph: FROM cannot go on until TO has.  */
+typedef struct gompd_edge_row
+{
+  uint64_t flags;
+  int64_t from_node;
+  int64_t from;
+  int64_t to_node;
+  int64_t to;
+} gompd_edge_row_t;
 
-  /* Each comment gives what the finding's causes are, and its numbers.  */
-  typedef enum gompd_finding_kind
-  {
-    /* The thread that got the signal.  VALUE is the signal.  */
-    gompd_finding_crash = 0,
-    /* The same.  LIMIT is the size of its stack, if it is a worker.  */
-    gompd_finding_stack_overflow = 1,
-    /* The threads, locks, tasks and barriers on the cycle.  */
-    gompd_finding_lock_cycle = 2,
-    /* The lock, and its owner if that still exists.  */
-    gompd_finding_abandoned_lock = 3,
-    /* The threads that will never come to the barrier: they are at the
-       region's end, or they met it inside an explicit task.  VALUE counts
-       members that have ended, by pthread_exit or cancellation.  */
-    gompd_finding_barrier_mismatch = 4,
-    /* The detached tasks, and unless it is stuck, the threads that could
-       still fulfil their events.  */
-    gompd_finding_unfulfilled_event = 5,
-    /* The threads whose turn it is, or that owe the awaited iteration.  */
-    gompd_finding_ordered_stall = 6,
-    /* The lock, if a lock's owner is what stayed in the parent.  VALUE counts
-       the missing threads.  With no waiter, it is a warning.  */
-    gompd_finding_forked_child = 7,
-    /* The threads that are in their own code.  */
-    gompd_finding_straggler = 8,
-    /* None.  See the region's row.  VALUE regions of its construct are short.
-     */
-    gompd_finding_short_team = 9,
-    /* None.  VALUE threads are in teams, and the process has LIMIT CPUs.  */
-    gompd_finding_oversubscribed = 10,
-    /* None.  VALUE is the request's RUNTIME_COUNT.  */
-    gompd_finding_two_runtimes = 11,
-    /* The thread, or the target task.  VALUE is its row among the targets.  */
-    gompd_finding_device_wait = 12,
-    /* None.  VALUE is a row among the targets, for all of its construct.  */
-    gompd_finding_host_fallback = 13
-  } gompd_finding_kind_t;
+/* Each comment gives what the finding's causes are, and its numbers.  */
+typedef enum gompd_finding_kind
+{
+  /* The thread that got the signal.  VALUE is the signal.  */
+  gompd_finding_crash = 0,
+  /* The same.  LIMIT is the size of its stack, if it is a worker.  */
+  gompd_finding_stack_overflow = 1,
+  /* The threads, locks, tasks and barriers on the cycle.  */
+  gompd_finding_lock_cycle = 2,
+  /* The lock, and its owner if that still exists.  */
+  gompd_finding_abandoned_lock = 3,
+  /* The threads that will never come to the barrier: they are at the
+     region's end, or they met it inside an explicit task.  VALUE counts
+     members that have ended, by pthread_exit or cancellation.  */
+  gompd_finding_barrier_mismatch = 4,
+  /* The detached tasks, and unless it is stuck, the threads that could
+     still fulfil their events.  */
+  gompd_finding_unfulfilled_event = 5,
+  /* The threads whose turn it is, or that owe the awaited iteration.  */
+  gompd_finding_ordered_stall = 6,
+  /* The lock, if a lock's owner is what stayed in the parent.  VALUE counts
+     the missing threads.  With no waiter, it is a warning.  */
+  gompd_finding_forked_child = 7,
+  /* The threads that are in their own code.  */
+  gompd_finding_straggler = 8,
+  /* None.  See the region's row.  VALUE regions of its construct are short.
+   */
+  gompd_finding_short_team = 9,
+  /* None.  VALUE threads are in teams, and the process has LIMIT CPUs.  */
+  gompd_finding_oversubscribed = 10,
+  /* None.  VALUE is the request's RUNTIME_COUNT.  */
+  gompd_finding_two_runtimes = 11,
+  /* The thread, or the target task.  VALUE is its row among the targets.  */
+  gompd_finding_device_wait = 12,
+  /* None.  VALUE is a row among the targets, for all of its construct.  */
+  gompd_finding_host_fallback = 13
+} gompd_finding_kind_t;
 
-  /* Crashes come first, then what is stuck, then the rest.  */
-  typedef struct gompd_finding_row
-  {
-    /* A gompd_finding_kind_t.  */
-    int64_t kind;
-    /* 1 if this one stop proves that the waiters never go on, else 0.  */
-    int64_t stuck;
-    int64_t region;
-    int64_t value;
-    int64_t limit;
-    /* Its rows in the part table.  */
-    int64_t first_part;
-    int64_t part_count;
-  } gompd_finding_row_t;
+/* Crashes come first, then what is stuck, then the rest.  */
+typedef struct gompd_finding_row
+{
+  /* A gompd_finding_kind_t.  */
+  int64_t kind;
+  /* 1 if this one stop proves that the waiters never go on, else 0.  */
+  int64_t stuck;
+  int64_t region;
+  int64_t value;
+  int64_t limit;
+  /* Its rows in the part table.  */
+  int64_t first_part;
+  int64_t part_count;
+} gompd_finding_row_t;
 
-  typedef enum gompd_role
-  {
-    gompd_role_cause = 0,
-    /* A thread or a blocked task that waits for a cause.  */
-    gompd_role_waiter = 1,
-    /* A thread that is held up only because a waiter is.  */
-    gompd_role_bystander = 2
-  } gompd_role_t;
+typedef enum gompd_role
+{
+  gompd_role_cause = 0,
+  /* A thread or a blocked task that waits for a cause.  */
+  gompd_role_waiter = 1,
+  /* A thread that is held up only because a waiter is.  */
+  gompd_role_bystander = 2
+} gompd_role_t;
 
-  typedef struct gompd_part_row
-  {
-    /* A gompd_role_t, and a gompd_node_t with its index.  */
-    int64_t role;
-    int64_t node;
-    int64_t index;
-  } gompd_part_row_t;
+typedef struct gompd_part_row
+{
+  /* A gompd_role_t, and a gompd_node_t with its index.  */
+  int64_t role;
+  int64_t node;
+  int64_t index;
+} gompd_part_row_t;
 
-  /* Read the process behind SPACE, as REQUEST says, into *SNAPSHOT.  What
-     cannot be read is marked in its row, and no finding rests on it.  A
-     callback that returns ompd_rc_callback_error ends the work at once, which
-     lets a tool interrupt it.  */
-  ompd_rc_t gompd_take_snapshot (ompd_address_space_handle_t *space,
-				 const gompd_request_t *request,
-				 gompd_snapshot_t **snapshot);
+/* Read the process behind SPACE, as REQUEST says, into *SNAPSHOT.  What
+   cannot be read is marked in its row, and no finding rests on it.  A
+   callback that returns ompd_rc_callback_error ends the work at once, which
+   lets a tool interrupt it.  */
+ompd_rc_t gompd_take_snapshot (ompd_address_space_handle_t *space,
+			       const gompd_request_t *request,
+			       gompd_snapshot_t **snapshot);
 
-  /* Release SNAPSHOT, before its address space handle.  */
-  ompd_rc_t gompd_rel_snapshot (gompd_snapshot_t *snapshot);
+/* Release SNAPSHOT, before its address space handle.  */
+ompd_rc_t gompd_rel_snapshot (gompd_snapshot_t *snapshot);
 
-  /* Give the *COUNT rows of TABLE, *STRIDE bytes apart, in *ROWS.  They belong
-     to SNAPSHOT.  */
-  ompd_rc_t gompd_get_table (gompd_snapshot_t *snapshot, gompd_table_t table,
-			     const void **rows, ompd_size_t *count,
-			     ompd_size_t *stride);
+/* Give the *COUNT rows of TABLE, *STRIDE bytes apart, in *ROWS.  They belong
+   to SNAPSHOT.  */
+ompd_rc_t gompd_get_table (gompd_snapshot_t *snapshot, gompd_table_t table,
+			   const void **rows, ompd_size_t *count,
+			   ompd_size_t *stride);
 
-  /* Describe in *STATE and *OWNER, as a lock row would, the lock, nest lock or
-     named critical at ADDRESS.  The process must not have run since SNAPSHOT
-     was taken.  */
-  ompd_rc_t gompd_get_lock_owner (gompd_snapshot_t *snapshot,
-				  ompd_addr_t address, int64_t *state,
-				  int64_t *owner);
+/* Describe in *STATE and *OWNER, as a lock row would, the lock, nest lock or
+   named critical at ADDRESS.  The process must not have run since SNAPSHOT
+   was taken.  */
+ompd_rc_t gompd_get_lock_owner (gompd_snapshot_t *snapshot,
+				ompd_addr_t address, int64_t *state,
+				int64_t *owner);
 
-  /* Give the name of KIND, such as "lock-cycle", in *NAME.  It is static.  */
-  ompd_rc_t gompd_get_finding_name (gompd_finding_kind_t kind,
-				    const char **name);
+/* Give the name of KIND, such as "lock-cycle", in *NAME.  It is static.  */
+ompd_rc_t gompd_get_finding_name (gompd_finding_kind_t kind,
+				  const char **name);
 
 #ifdef __cplusplus
 }

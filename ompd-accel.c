@@ -75,7 +75,7 @@ gompd_block_begin (void *memory, unsigned count, void (*fn) (void *),
       thread->thr = &thrs[i];
       thread->handle = block;
       thread->lwp = i;
-      thread->worker = i > 0;
+      thread->role = i > 0 ? GOMPD_WORKER_THREAD : GOMPD_INITIAL_THREAD;
       thread->barrier = GOMPD_INTERNAL_BARRIER;
       thread->life = GOMPD_LISTED;
     }

@@ -508,9 +508,10 @@ evaluate (void *handle, ompd_scope_t scope, ompd_icv_id_t id,
     return ompd_rc_incompatible;
 
   const struct gompd_handle *base = handle;
-  *value = (struct value){ .space = base->space };
-  if (base->kind != GOMPD_SPACE_HANDLE)
-    CHECK_RET (gompd_resolve (handle, &value->spot));
+  const struct gompd_reference *to = handle;
+  *value = (struct value){ .space = base->space, .spot.index = GOMPD_INITIAL };
+  if (base->kind != GOMPD_SPACE_HANDLE && !to->is_outermost)
+    CHECK_RET (gompd_resolve (to, &value->spot));
   ompd_rc_t rc
       = value->space->device ? get_on_device (icv, value) : icv->get (value);
   if (rc != ompd_rc_ok)

@@ -109,6 +109,14 @@ enum gompd_launch_stage
   GOMPD_LAUNCH_AFTER = 2
 };
 
+enum gompd_thread_role
+{
+  GOMPD_INITIAL_THREAD = 0,
+  GOMPD_WORKER_THREAD = 1,
+  /* The initial thread that the process began with.  */
+  GOMPD_MAIN_THREAD = 2
+};
+
 enum gompd_life
 {
   GOMPD_UNLISTED = 0,

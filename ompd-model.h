@@ -31,7 +31,7 @@ struct gompd_thread
 {
   ompd_addr_t address, next, thr;
   uint64_t pthread, lwp, serial;
-  bool worker;
+  bool worker, main;
   /* It stayed in the parent of a fork; only its memory is here.  */
   bool ghost;
 
@@ -139,6 +139,9 @@ struct gompd_reference
   uint64_t id;
   /* Tells the implicit tasks of one region apart.  */
   uint32_t thread_num;
+  /* It is the main thread's implicit region, which surrounds the whole program
+     and so never ends.  */
+  bool is_outermost;
   /* Where to look first.  */
   int32_t index;
   /* 1 plus the grid, if each block of a device has a record of this.  */

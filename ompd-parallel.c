@@ -118,6 +118,8 @@ ompd_get_enclosing_parallel_handle (ompd_parallel_handle_t *region,
 				    ompd_parallel_handle_t **enclosing)
 {
   CHECK (region, enclosing);
+  if (region->to.is_outermost)
+    return ompd_rc_unavailable;
   struct gompd_spot spot;
   CHECK_RET (gompd_resolve (&region->to, &spot));
   if (spot.index == GOMPD_INITIAL)

@@ -85,7 +85,7 @@ struct gompd_thread
   unsigned requested;
   /* It has begun and OMP_DEBUG is off: the one test on a hot path.  */
   bool quiet;
-  bool worker;
+  unsigned char role;
   /* The kind of the barrier that it is about to enter.  */
   unsigned char barrier;
   unsigned char life;

@@ -147,6 +147,8 @@ list_thread (struct gompd_thread *self, bool loader)
   self->thr = gomp_thread ();
   self->handle = pthread_self ();
   self->lwp = syscall (SYS_gettid);
+  if (loader && self->lwp == getpid ())
+    self->role = GOMPD_MAIN_THREAD;
 
   pthread_mutex_lock (&list_lock);
   bool listed = list_open && pthread_setspecific (exit_key, self) == 0;

@@ -97,7 +97,7 @@ read_records (gompd_space_t *space, struct gompd_thread *thread)
   thread->records.count = 0;
   CHECK_SOUND (thread->now.top != thread->read.top);
 
-  uint64_t newer = thread->now.stamp + 1;
+  uint64_t newer = thread->now.stamp;
   for (ompd_addr_t address = thread->now.top; address != 0;)
     {
       struct gompd_activity activity;
@@ -286,6 +286,9 @@ gompd_refer_to (gompd_space_t *space, enum gompd_handle_kind kind,
       else if (activity->kind == GOMPD_MEMBER)
 	to.thread_num = activity->number;
     }
+
+  to.is_outermost = (kind == GOMPD_PARALLEL_HANDLE && spot.thread->main
+		     && spot.index == GOMPD_INITIAL);
 
   /* A block has no task or region of its own below its target region.  */
   if (space->device != NULL && spot.index == GOMPD_INITIAL

@@ -116,6 +116,7 @@ gompd_use_thread (void)
 GOMPD_INLINE void
 gompd_stamp (struct gompd_thread *self)
 {
+  gompd_order ();
   self->link.stamp++;
   gompd_order ();
 }
@@ -125,8 +126,8 @@ gompd_stamp (struct gompd_thread *self)
 GOMPD_INLINE void
 gompd_link (struct gompd_thread *self, struct gompd_activity *activity)
 {
-  gompd_stamp (self);
   activity->link = self->link;
+  gompd_stamp (self);
 }
 
 GOMPD_INLINE void
@@ -326,11 +327,11 @@ gompd_parallel_end (struct gomp_team *team)
 /* Parallel regions, in a worker.  The record is on the worker's stack, since
    the team may be gone by the time it leaves the final barrier.  */
 
-#define GOMPD_WORKER(member)    \
-  struct gompd_activity member; \
-  member.link.top = NULL;       \
-  member.kind = GOMPD_MEMBER;   \
-  gompd_self ()->worker = true; \
+#define GOMPD_WORKER(member)                 \
+  struct gompd_activity member;              \
+  member.link.top = NULL;                    \
+  member.kind = GOMPD_MEMBER;                \
+  gompd_self ()->role = GOMPD_WORKER_THREAD; \
   gompd_thread_begin ()
 
 /* THR is about to call its function on DATA.  The functions that dismiss a
@@ -372,7 +373,12 @@ gompd_task_begin (struct gompd_activity *activity, int kind,
   activity->detail = (const void *) fn;
   activity->object = task;
   activity->kind = kind;
-  gompd_link (self, activity);
+
+  /* The one wide load of gompd_link would stall on the last task's stores.  */
+  activity->link.top = self->link.top;
+  gompd_order ();
+  activity->link.stamp = self->link.stamp;
+  gompd_stamp (self);
   if (__builtin_expect (self->quiet, 1))
     gompd_publish (self, activity);
   else if (kind == GOMPD_DEFERRED ? fn == NULL : self->serial == 0)
@@ -385,7 +391,14 @@ gompd_task_begin (struct gompd_activity *activity, int kind,
 }
 
 GOMPD_INLINE void
-gompd_task_end (struct gompd_activity *activity)
+gompd_undeferred_end (struct gompd_activity *activity)
+{
+  gompd_pass (task_end);
+  gompd_pop (activity);
+}
+
+GOMPD_INLINE void
+gompd_deferred_end (struct gompd_activity *activity)
 {
   if (__builtin_expect (gompd_runtime.debug, 0)
       && (activity->detail || gompd_target_task_ends (activity)))
@@ -393,9 +406,12 @@ gompd_task_end (struct gompd_activity *activity)
   gompd_pop (activity);
 }
 
+#define GOMPD_UNDEFERRED_END gompd_undeferred_end
+#define GOMPD_DEFERRED_END gompd_deferred_end
+
 /* The thread runs TASK, of KIND, whose body is FN.  */
-#define GOMPD_TASK(kind, task, fn)                               \
-  struct gompd_activity gompd_task GOMPD_UNTIL (gompd_task_end); \
+#define GOMPD_TASK(kind, task, fn)                           \
+  struct gompd_activity gompd_task GOMPD_UNTIL (kind##_END); \
   gompd_task_begin (&gompd_task, kind, task, fn)
 
 /* A detached TASK is out of TEAM's queue, so that node is free for our list.

@@ -23,7 +23,12 @@ learn_machine (gompd_space_t *space)
   ompd_device_type_sizes_t sizes = { 0 };
   const unsigned char low_byte_last[WORD] = { 0, 0, 0, 1 };
   uint32_t converted = 0;
-  if (gompd_callbacks.sizeof_type (space->context, &sizes) != ompd_rc_ok
+  ompd_rc_t rc = gompd_callbacks.sizeof_type (space->context, &sizes);
+
+  /* This is the first that the tool hears of the context.  */
+  if (rc == ompd_rc_stale_handle)
+    return ompd_rc_bad_input;
+  if (rc != ompd_rc_ok
       || gompd_callbacks.device_to_host (space->context, low_byte_last, WORD,
 					 1, &converted)
 	     != ompd_rc_ok)
