@@ -53,7 +53,8 @@ patch-series:
 	$(srcdir)/contrib/patch-series '$(with_gcc_source)' patch-series
 
 clean-local:
-	rm -rf runtime baseline long ports inst patch-series testsuite/ompd-work
+	rm -rf runtime baseline long ports inst patch-series
+	rm -rf bench-work testsuite/ompd-work
 	rm -f testsuite/ompd.log testsuite/ompd.sum
 
 distclean-local:

@@ -6,18 +6,16 @@ AC_ARG_ENABLE([ompd],
     [leave out the OpenMP debugging interface and libgompd])])
 AC_MSG_CHECKING([whether to support OMPD])
 case "$enable_ompd,$host,$enable_shared,$enable_symvers" in
-  no,*)
-    ;;
-  *,*-linux*,yes,gnu)
-    enable_ompd=yes
-    AC_DEFINE(LIBGOMP_OMPD, 1, [Define to 1 to support OMPD.])
-    ;;
-  *)
-    # A top-level --enable-ompd reaches the accelerators' libgomp too.
-    enable_ompd=no
-    ;;
+  no,*) ;;
+  *,*-linux*,yes,gnu) enable_ompd=yes ;;
+  yes,nvptx*-* | yes,amdgcn*-*) enable_ompd=device ;;
+  *) enable_ompd=no ;;
 esac
 AC_MSG_RESULT([$enable_ompd])
+if test $enable_ompd != no; then
+  AC_DEFINE(LIBGOMP_OMPD, 1, [Define to 1 to support OMPD.])
+fi
+AM_CONDITIONAL([LIBGOMP_OMPD_DEVICE], [test $enable_ompd = device])
 AM_CONDITIONAL([LIBGOMP_OMPD], [test $enable_ompd = yes])
 
 # A debugger can load only the libgompd of the default multilib.
