@@ -63,7 +63,8 @@ enum gompd_activity_kind
   GOMPD_DEFERRED = 7,
 
   GOMPD_FIRST_WAIT = 16,
-  /* Nothing, nothing, the generation that is awaited to end.  */
+  /* Nothing, nothing, the generation that is awaited to end, with the
+     bit GOMPD_CANCELLABLE.  */
   GOMPD_EXPLICIT_BARRIER = 16,
   GOMPD_WORKSHARE_BARRIER = 17,
   GOMPD_INTERNAL_BARRIER = 18,
@@ -87,6 +88,9 @@ enum gompd_activity_kind
   GOMPD_TARGET_UPDATE = 30,
   GOMPD_LAST_WAIT = 30
 };
+
+/* Cancelling its region releases the thread from the barrier.  */
+#define GOMPD_CANCELLABLE 1
 
 /* How far a region has come.  In the first and the last phase the thread's
    current task is still, or again, the one that met the construct.  */

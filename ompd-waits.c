@@ -57,7 +57,7 @@ add_lock_wait (struct waits *waits, int64_t thread)
 }
 
 /* A barrier whose generation has moved on is over, though its waiters may not
-   have woken.  Cancelling a region releases all but the final one.  */
+   have woken.  */
 
 static ompd_rc_t
 add_barrier_wait (struct waits *waits, int64_t thread)
@@ -72,9 +72,10 @@ add_barrier_wait (struct waits *waits, int64_t thread)
   uint64_t generation;
   bool inside = row->wait == gompd_wait_barrier;
   CHECK_RET (GET_VALUE (space, team, gomp_team, generation, &generation));
-  if ((generation ^ wait_of (snapshot, thread)->number)
-	  >= CONSTANT (space, BAR_INCR)
-      || (inside && generation & CONSTANT (space, BAR_CANCELLED)))
+  uint32_t awaited = wait_of (snapshot, thread)->number;
+  if ((generation ^ awaited) >= CONSTANT (space, BAR_INCR)
+      || (awaited & GOMPD_CANCELLABLE
+	  && generation & CONSTANT (space, BAR_CANCELLED)))
     return ompd_rc_ok;
 
   waits->arrived[thread] = waits->barrier_used[row->region] = true;
@@ -259,7 +260,8 @@ add_barrier_arcs (struct waits *waits, int64_t region)
   CHECK_RET (
       GET_VARIABLE (snapshot->base.space, gomp_cancel_var, &cancellation));
 
-  /* Any member that is still at work might cancel the region.  */
+  /* A member that is still at work might cancel the region, or make up the
+     count along with those that cancelling has sent away.  */
   bool unknown = false;
   for (int64_t i = 0; i < size; i++)
     {

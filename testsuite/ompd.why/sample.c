@@ -1,0 +1,305 @@
+/* Stop a running program again and again, and judge its findings.
+
+     sample busy STOPS PROGRAM ARGS...   none is ever stuck, no row is damaged
+     sample hang STORY PROGRAM ARGS...   they come to be STORY, and stay so
+
+   A story is like "lock-cycle! cause(0 1 lock lock) waiter(2)", with "; "
+   between findings.  "!" means stuck.  A thread is its number in each team
+   from the outermost, as in 1.0, or else serial, idle or foreign.  The process
+   judged is the one whose pid the program prints.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#define _GNU_SOURCE
+#include "report.h"
+#include "snapshot.h"
+#include "symbols.h"
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MAX_THREADS 256
+#define MAX_WORDS 64
+#define WORD_SIZE 32
+#define PATIENCE_SECONDS 60
+/* How often in a row the story must be told.  */
+#define STEADY_STOPS 20
+
+static pid_t pid;
+static int memory;
+static gompd_native_thread_t threads[MAX_THREADS];
+
+static bool
+read_process (target_t *, uint64_t address, size_t size, void *buffer)
+{
+  return pread (memory, buffer, size, address) == (ssize_t) size;
+}
+
+static uint64_t
+look_up (target_t *, const char *name)
+{
+  return find_symbol (pid, name);
+}
+
+static target_t target = { read_process, look_up, threads, 0 };
+
+/* Start ARGV in a process group of its own, and return that.  */
+
+static pid_t
+start (char **argv)
+{
+  int ends[2];
+  require (pipe (ends) == 0, "pipe");
+  pid_t group = fork ();
+  if (group == 0)
+    {
+      setpgid (0, 0);
+      prctl (PR_SET_PDEATHSIG, SIGKILL);
+      dup2 (ends[1], STDOUT_FILENO);
+      execv (argv[0], argv);
+      _exit (127);
+    }
+  close (ends[1]);
+
+  char path[64];
+  require (fscanf (fdopen (ends[0], "r"), "%d", &pid) == 1, "the pid");
+  sprintf (path, "/proc/%d/mem", pid);
+  memory = open (path, O_RDONLY);
+  require (memory >= 0, path);
+  return group;
+}
+
+/* The letter for the state of thread LWP, or X if it is gone.  */
+
+static char
+state_of (const char *lwp)
+{
+  char path[PATH_MAX], state = 'X';
+  sprintf (path, "/proc/%d/task/%s/stat", pid, lwp);
+  FILE *file = fopen (path, "r");
+  if (file != NULL && fscanf (file, "%*[^)]) %c", &state) != 1)
+    state = 'X';
+  if (file != NULL)
+    fclose (file);
+  return state;
+}
+
+/* List the threads, and return whether all have stopped.  */
+
+static bool
+list_threads (void)
+{
+  char path[64];
+  sprintf (path, "/proc/%d/task", pid);
+  DIR *directory = opendir (path);
+  require (directory != NULL, path);
+  bool stopped = true;
+  target.thread_count = 0;
+  for (const struct dirent *entry; (entry = readdir (directory));)
+    if (entry->d_name[0] != '.')
+      {
+	stopped &= state_of (entry->d_name) == 'T';
+	require (target.thread_count < MAX_THREADS, "room for the threads");
+	threads[target.thread_count++].lwp = atoi (entry->d_name);
+      }
+  closedir (directory);
+  return stopped;
+}
+
+/* Let the process run for up to MICROSECONDS, stop it, and take a snapshot. */
+
+static gompd_snapshot_t *
+next_stop (space_t *space, int microseconds)
+{
+  kill (pid, SIGCONT);
+  usleep (rand () % microseconds);
+  require (kill (pid, SIGSTOP) == 0, "a living program");
+
+  /* A thread may start another while the list is being read.  */
+  size_t count;
+  do
+    {
+      while (!list_threads ())
+	usleep (20);
+      count = target.thread_count;
+    }
+  while (!list_threads () || target.thread_count != count);
+
+  gompd_snapshot_t *snapshot;
+  require (take_snapshot (space, &target, &snapshot) == ompd_rc_ok,
+	   "gompd_take_snapshot");
+  check_snapshot (snapshot);
+  return snapshot;
+}
+
+static void
+name_task (gompd_snapshot_t *snapshot, int64_t index, char *word)
+{
+  const gompd_task_row_t *task = get_row (snapshot, gompd_table_tasks, index);
+  const gompd_region_row_t *region
+      = get_row (snapshot, gompd_table_regions, task->region);
+  if (region->level > 1)
+    name_task (snapshot, region->encountering_task, word);
+  if (region->level == 0)
+    strcpy (word, "serial");
+  else
+    sprintf (word + strlen (word), "%s%d", region->level > 1 ? "." : "",
+	     (int) task->thread_num);
+}
+
+static void
+name_part (gompd_snapshot_t *snapshot, const gompd_part_row_t *part,
+	   char *word)
+{
+  static const char *const nodes[]
+      = { "", "task", "lock", "barrier", "event" };
+  strcpy (word, nodes[part->node]);
+  if (part->node != gompd_node_thread)
+    return;
+  const gompd_thread_row_t *thread
+      = get_row (snapshot, gompd_table_threads, part->index);
+  if (thread->task != GOMPD_NONE)
+    name_task (snapshot, thread->task, word);
+  else
+    strcpy (word, thread->flags & GOMPD_THREAD_OPENMP ? "idle" : "foreign");
+}
+
+static int
+compare_words (const void *a, const void *b)
+{
+  return strcmp (a, b);
+}
+
+static void
+tell_role (gompd_snapshot_t *snapshot, const gompd_finding_row_t *finding,
+	   gompd_role_t role, FILE *story)
+{
+  static const char *const roles[] = { "cause", "waiter", "bystander" };
+  char words[MAX_WORDS][WORD_SIZE];
+  size_t count = 0;
+  for (int64_t i = 0; i < finding->part_count && count < MAX_WORDS; i++)
+    {
+      const gompd_part_row_t *part
+	  = get_row (snapshot, gompd_table_parts, finding->first_part + i);
+      if (part->role == role)
+	name_part (snapshot, part, words[count++]);
+    }
+  if (count == 0)
+    return;
+  qsort (words, count, WORD_SIZE, compare_words);
+  fprintf (story, " %s(%s", roles[role], words[0]);
+  for (size_t i = 1; i < count; i++)
+    fprintf (story, " %s", words[i]);
+  fputs (")", story);
+}
+
+/* Whether the process is oversubscribed depends on the machine.  */
+
+static char *
+tell (gompd_snapshot_t *snapshot)
+{
+  char *text;
+  size_t size;
+  FILE *story = open_memstream (&text, &size);
+  const gompd_finding_row_t *finding;
+  for (size_t i = 0; (finding = get_row (snapshot, gompd_table_findings, i));
+       i++)
+    {
+      const char *name;
+      if (finding->kind == gompd_finding_oversubscribed)
+	continue;
+      gompd_get_finding_name (finding->kind, &name);
+      fprintf (story, "%s%s%s", i > 0 ? "; " : "", name,
+	       finding->stuck ? "!" : "");
+      for (int role = gompd_role_cause; role <= gompd_role_bystander; role++)
+	tell_role (snapshot, finding, role, story);
+    }
+  fclose (story);
+  return text;
+}
+
+static void
+watch_hang (space_t *space, const char *wanted)
+{
+  char *story = NULL;
+  int steady = 0;
+  for (time_t end = time (NULL) + PATIENCE_SECONDS;
+       steady < STEADY_STOPS && time (NULL) < end;)
+    {
+      gompd_snapshot_t *snapshot = next_stop (space, 2000);
+      expect (strchr (wanted, '!') || !stuck_finding (snapshot), "accused");
+      free (story);
+      story = tell (snapshot);
+      steady = strcmp (story, wanted) == 0 ? steady + 1 : 0;
+      gompd_rel_snapshot (snapshot);
+    }
+  expect (steady == STEADY_STOPS, "the story is \"%s\"", story);
+  free (story);
+}
+
+/* Check that every row of SNAPSHOT was read, and count the waiting threads. */
+
+static int
+check_rows (gompd_snapshot_t *snapshot)
+{
+  int waiting = 0;
+  const gompd_thread_row_t *thread;
+  for (size_t i = 0; (thread = get_row (snapshot, gompd_table_threads, i));
+       i++)
+    {
+      expect_equal (thread->status, ompd_rc_ok, "a thread's status");
+      expect (!(thread->flags & GOMPD_THREAD_STUCK), "a thread is stuck");
+      expect (i < target.thread_count, "a thread is made up");
+      waiting += thread->wait != gompd_wait_none;
+    }
+  const gompd_region_row_t *region;
+  for (size_t i = 0; (region = get_row (snapshot, gompd_table_regions, i));
+       i++)
+    expect_equal (region->status, ompd_rc_ok, "a region's status");
+  const gompd_task_row_t *task;
+  for (size_t i = 0; (task = get_row (snapshot, gompd_table_tasks, i)); i++)
+    expect_equal (task->status, ompd_rc_ok, "a task's status");
+  return waiting;
+}
+
+static void
+watch_busy (space_t *space, int stops)
+{
+  int with_waits = 0;
+  for (int i = 0; i < stops; i++)
+    {
+      gompd_snapshot_t *snapshot = next_stop (space, 400);
+      char *story = tell (snapshot);
+      set_scene ("stop %d, \"%s\"", i, story);
+      expect (!stuck_finding (snapshot), "accused");
+      with_waits += check_rows (snapshot) > 0;
+      free (story);
+      gompd_rel_snapshot (snapshot);
+    }
+  printf ("stops %d, with a waiting thread %d\n", stops, with_waits);
+  expect (with_waits > 0, "no thread was ever seen to wait");
+}
+
+int
+main (int argc, char **argv)
+{
+  require (argc > 3, "a mode, its argument and a program");
+  pid_t group = start (argv + 3);
+  space_t *space;
+  require (ompd_initialize (202411, &callbacks) == ompd_rc_ok
+	       && ompd_process_initialize (&target, &space) == ompd_rc_ok,
+	   "ompd_process_initialize");
+  if (strcmp (argv[1], "busy") == 0)
+    watch_busy (space, atoi (argv[2]));
+  else
+    watch_hang (space, argv[2]);
+  kill (-group, SIGKILL);
+  ompd_rel_address_space_handle (space);
+  expect_equal (usage.blocks, 0, "the number of leaked blocks");
+  return verdict ();
+}
