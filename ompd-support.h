@@ -184,7 +184,7 @@ gompd_wait_begin (struct gompd_activity *wait, int kind)
 
 #define GOMPD_DETAILED_WAIT(kind, what, how) \
   GOMPD_WAIT_WITH (kind, object, what,       \
-		   gompd_wait.detail = (const void *) (how))
+		   gompd_wait.detail = (const void *) (uintptr_t) (how))
 
 /* Only a thread that has to wait records a barrier, which is its team's.  It
    learns the kind from gompd_next_barrier, or from its region's phase.  */
