@@ -2,6 +2,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include <omp.h>
+#include <sys/prctl.h>
 
 static omp_lock_t checking_lock, savings_lock;
 
@@ -18,6 +19,9 @@ transfer (omp_lock_t *from, omp_lock_t *to)
 int
 main (void)
 {
+  /* Where Yama restricts ptrace, let a debugger attach all the same.  */
+  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+
   omp_init_lock (&checking_lock);
   omp_init_lock (&savings_lock);
 #pragma omp parallel num_threads(2)

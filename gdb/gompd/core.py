@@ -9,6 +9,11 @@ import contextlib
 from gompd import elf
 
 
+def _overlaps(spans: list[tuple[int, int]], address: int, size: int) -> bool:
+    index = bisect.bisect_left(spans, (address + size, 0))
+    return index > 0 and spans[index - 1][1] > address
+
+
 class Core:
     def __init__(self, path: str) -> None:
         file = elf.File(path)
@@ -27,6 +32,11 @@ class Core:
                 for s in image.of_type(elf.PT_LOAD)
                 if s.file_size and s.offset + s.file_size > self.size
             )
+            self._writable = sorted(
+                (s.address, s.address + s.file_size)
+                for s in image.of_type(elf.PT_LOAD)
+                if s.flags & elf.PF_W
+            )
             self._builds = set()
             for segment in image.of_type(elf.PT_LOAD):
                 if segment.file_size:
@@ -40,8 +50,10 @@ class Core:
 
     def has_lost(self, address: int, size: int) -> bool:
         """Tell whether any of the SIZE bytes at ADDRESS were cut off."""
-        index = bisect.bisect_left(self._lost, (address + size, 0))
-        return index > 0 and self._lost[index - 1][1] > address
+        return _overlaps(self._lost, address, size)
+
+    def is_writable(self, address: int) -> bool:
+        return _overlaps(self._writable, address, 1)
 
     def rules_out(self, path: str) -> bool:
         """Tell whether the file at PATH is surely not one that was loaded."""

@@ -10,12 +10,13 @@ from collections import namedtuple
 MAGIC = b"\x7fELF"
 ET_CORE = 4
 PT_LOAD, PT_INTERP, PT_NOTE = 1, 3, 4
+PF_W = 2
 PN_XNUM = 0xFFFF
 NT_GNU_BUILD_ID = 3
 # A core keeps this much of the start of each file that was mapped.
 HEADER_PAGE = 4096
 
-Segment = namedtuple("Segment", "type offset address file_size")
+Segment = namedtuple("Segment", "type flags offset address file_size")
 
 
 class NotElf(Exception):
@@ -53,13 +54,16 @@ class Image:
 
     def _read_segments(self, offset: int, stride: int, count: int) -> list[Segment]:
         row = struct.Struct(
-            self._order + ("I4xQQ8xQ16x" if self._wide else "III4xI12x")
+            self._order + ("IIQQ8xQ16x" if self._wide else "III4xI4xI4x")
         )
         if stride != row.size:
             return []
         table = self.read(offset, stride * count)
         whole_rows = table[: len(table) - len(table) % stride]
-        return [Segment(*fields) for fields in row.iter_unpack(whole_rows)]
+        rows = row.iter_unpack(whole_rows)
+        if self._wide:
+            return [Segment(*fields) for fields in rows]
+        return [Segment(kind, flags, *rest) for kind, *rest, flags in rows]
 
     def of_type(self, segment_type: int) -> list[Segment]:
         return [segment for segment in self.segments if segment.type == segment_type]

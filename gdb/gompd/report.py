@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 SCHEMA = 1
+_WIDTH = 80
 CRASHES = ("crash", "stack-overflow")
 
 
@@ -18,14 +21,29 @@ def is_proven(finding: Record) -> bool:
     return bool(finding["stuck"]) or finding["kind"] in CRASHES
 
 
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        _WIDTH,
+        subsequent_indent=" " * len("Cure: "),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
 def lines(report: Record) -> list[str]:
     """Return the explanation in REPORT: the findings, then the notes."""
-    paragraphs = (
-        [[report["summary"], *report["overview"]]] if report["overview"] else []
-    )
+    paragraphs = []
+    if report["overview"]:
+        paragraphs.append([report["summary"], *report["overview"]])
+    has_cause = any(map(is_proven, report["findings"]))
     for finding in report["findings"]:
-        cure = [f"Cure: {finding['cure']}"] if finding["cure"] else []
-        paragraphs.append([finding["message"], *finding["details"], *cure])
+        paragraph = [finding["message"]]
+        # Next to a deadlock or a crash, being slow is worth one line.
+        if not (has_cause and finding["kind"] == "oversubscribed"):
+            paragraph += finding["details"]
+            paragraph += _wrapped(f"Cure: {finding['cure']}") if finding["cure"] else []
+        paragraphs.append(paragraph)
     if report["notes"]:
         paragraphs.append([f"Note: {note}" for note in report["notes"]])
     return [line for paragraph in paragraphs for line in ("", *paragraph)][1:]

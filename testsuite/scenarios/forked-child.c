@@ -23,7 +23,7 @@ main (void)
   pid_t child = fork ();
   if (child == 0)
     return count_threads () != n;
-  printf ("%d\n", (int)child);
+  printf ("%d\n", (int) child);
   fflush (stdout);
   return waitpid (child, NULL, 0) != child;
 }

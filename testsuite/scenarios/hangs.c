@@ -225,7 +225,8 @@ holder_idle (void)
 #pragma omp parallel num_threads(2)
   if (omp_get_thread_num () == 1)
     omp_set_lock (&cache_lock);
-  omp_set_lock (&cache_lock);
+  omp_set_lock (&cache_lock); /* after the region */
+  counter++;
 }
 
 static void
@@ -251,7 +252,7 @@ quiet_child (void)
   pid_t child = fork ();
   if (child != 0)
     {
-      printf ("%d\n", (int)child);
+      printf ("%d\n", (int) child);
       fflush (stdout);
     }
   forever ();

@@ -14,6 +14,7 @@ Usage: gompd run PROGRAM [ARGS...]
        gompd why [--json] PID
        gompd why [--json] [--sysroot DIR] PROGRAM CORE
        gompd gdb [GDB-ARGS...]
+       gompd offload-flags
 
 Explain why an OpenMP program built with GCC hangs or crashed.
 
@@ -21,13 +22,15 @@ Explain why an OpenMP program built with GCC hangs or crashed.
   why   say what a running process or a core file is waiting for
   gdb   start gdb with the OpenMP commands; type "help omp" there
 
+"gompd offload-flags" prints the compiler flag for debugging on an NVIDIA GPU.
+
 "gompd why" exits with 0 if nothing is proven, 1 if the program is stuck or
 has crashed, and 2 if it could not look.  The variable GDB picks another gdb.
 See also "gompd COMMAND --help" and "man gompd".
 """
 
 # Each is a module of this package with a function main(arguments) -> status.
-SUBCOMMANDS = ("run", "why", "gdb")
+SUBCOMMANDS = ("run", "why", "gdb", "offload-flags")
 
 
 def complain(message: object) -> None:
@@ -48,7 +51,7 @@ def _dispatch(version: str, name: str = "", *arguments: str) -> int:
             complain(f'there is no command "{name}".')
         sys.stderr.write(USAGE)
         return 2
-    subcommand = __import__(f"gompd.cli.{name}", fromlist=["main"])
+    subcommand = __import__(f"gompd.cli.{name.replace('-', '_')}", fromlist=["main"])
     return int(subcommand.main(list(arguments)))
 
 

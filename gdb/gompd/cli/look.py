@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
@@ -53,6 +54,8 @@ def _ask_gdb(files: list[str], pid: int | None, options: Options) -> report.Reco
         request = (gompd.runtime_dir, descriptor, pid, options.full)
         command = [launch.gdb_program(), "-nx", "-batch", *files]
         command += [f"-iex=set {setting}" for setting in settings]
+        # Else gdb plants a breakpoint in a static program while it attaches.
+        command += ["-iex", "maintenance set target-non-stop off"]
         command += ["-ex", launch.python_command("gompd.batch", "answer", *request)]
         try:
             # In a session of its own, Ctrl-C reaches gdb only by way of _stop.
@@ -114,7 +117,13 @@ def at_process(pid: int, options: Options) -> report.Record:
             f"process {pid} is already being traced by process {status['TracerPid']}; "
             'detach that, or type "omp why" in it if it is gdb.'
         )
-    return _ask_gdb([], int(status["Tgid"]), options)
+    # A program that was rebuilt while it ran is still there under this name.
+    program = f"/proc/{pid}/exe"
+    files = []
+    with contextlib.suppress(OSError):
+        if os.readlink(program).endswith(" (deleted)"):
+            files.append(f"--se={program}")
+    return _ask_gdb(files, int(status["Tgid"]), options)
 
 
 def _check_files(program: str, core_path: str) -> None:

@@ -5,9 +5,26 @@ from __future__ import annotations
 
 # These modules load with every gdb, so they import the layers below them only
 # when a command is used.
-from gompd.commands import control, explain, frame_filter, functions, info, mi, stack
+import os
+
+import gdb
+import gompd
+from gompd.commands import (
+    control,
+    explain,
+    frame_filter,
+    functions,
+    info,
+    mi,
+    offload,
+    stack,
+)
 
 
 def register() -> None:
-    for module in (explain, info, stack, control, functions, frame_filter, mi):
+    # Else gdb would warn that it declines the hook that loads this package.
+    hook = os.path.realpath(f"{gompd.runtime_dir}/libgomp.so.1") + "-gdb.py"
+    if hook.isprintable() and ":" not in hook:
+        gdb.execute(f"add-auto-load-safe-path {hook}")
+    for module in (explain, info, offload, stack, control, functions, frame_filter, mi):
         module.register()

@@ -16,8 +16,8 @@ class CatchOmp(base.Prefix):
 class Catch(base.Command):
     """Stop where {what} begins or ends.
     Usage: catch omp {event} [begin|end] [if CONDITION]
-    The default is "begin".  CONDITION may use the variables of the code that met
-    the construct, and functions such as $_omp_level().
+    The default is "begin".  CONDITION may use functions such as $_omp_level(), global
+    variables and, for a region, the variables of the code that starts it.
     The program must run with OMP_DEBUG=enabled, as it does under "gompd gdb".
     """
 

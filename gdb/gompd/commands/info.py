@@ -20,16 +20,20 @@ class Listing(base.Command):
 
     keywords: tuple[str, ...] = ("-all",)
     needs_all_tasks = False
+    # In cuda-gdb, it begins with the device's threads.
+    follows_focus = False
 
     def run(self, argument: str) -> None:
         from gompd.target import process
+        from gompd.views import focus
 
         show_all = self.has_option(argument)
         view = importlib.import_module(f"gompd.views.{self.name.split()[-1]}")
         detail = process.TASKS if self.needs_all_tasks else process.STACKS
+        in_focus = focus.lines() if self.follows_focus else []
         with process.examine(detail) as seen:
             notes = [f"Note: {note}" for note in seen.notes()]
-            lines = view.lines(seen, show_all) + notes
+            lines = in_focus + view.lines(seen, show_all) + notes
         base.write(lines)
 
 
@@ -41,6 +45,7 @@ class Threads(Listing):
     """
 
     name = "info omp threads"
+    follows_focus = True
 
 
 class Regions(Listing):
@@ -52,6 +57,7 @@ class Regions(Listing):
     """
 
     name = "info omp regions"
+    follows_focus = True
 
 
 class Tasks(Listing):
@@ -63,6 +69,7 @@ class Tasks(Listing):
     """
 
     name = "info omp tasks"
+    follows_focus = True
     needs_all_tasks = True
 
 

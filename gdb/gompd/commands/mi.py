@@ -6,7 +6,7 @@ from __future__ import annotations
 import gdb
 from gompd.commands import base
 
-_NAMES = ("why", "threads", "regions", "tasks", "locks", "icvs", "backtrace")
+_NAMES = ("why", "threads", "regions", "tasks", "locks", "icvs", "backtrace", "devices")
 
 
 def _for_mi(value: object) -> object:
@@ -22,18 +22,33 @@ def _for_mi(value: object) -> object:
 
 def _result(name: str) -> object:
     from gompd.target import process
-    from gompd.views import backtrace, cursor, icvs, locks, phrases, records, why
+    from gompd.views import (
+        backtrace,
+        cursor,
+        devices,
+        icvs,
+        locks,
+        phrases,
+        records,
+        why,
+    )
 
     if name == "icvs":
         return {"icvs": icvs.records()}
     if name == "backtrace":
         with cursor.current_stack() as (entries, _):
             return {"stack": [backtrace.record(*each) for each in enumerate(entries)]}
-    detail = {"why": process.FINDINGS, "tasks": process.TASKS}.get(name, process.STACKS)
+    detail = {
+        "why": process.FINDINGS,
+        "tasks": process.TASKS,
+        "devices": process.TASKS,
+    }.get(name, process.STACKS)
     with process.examine(detail) as seen:
         narrator = phrases.Narrator(seen)
         if name == "why":
             return why.make_report(seen, full=True)
+        if name == "devices":
+            return devices.tables(narrator)
         if name == "threads":
             return {name: [records.thread(narrator, row) for row in seen.threads]}
         if name == "locks":

@@ -8,7 +8,7 @@ import contextlib
 import ctypes
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_uint64, c_void_p
 
 import gdb
@@ -37,8 +37,9 @@ _Converter = CFUNCTYPE(c_int, c_void_p, c_void_p, c_uint64, c_uint64, c_void_p)
 class _Call:
     """The state of one call into the library."""
 
-    def __init__(self, layout: int) -> None:
+    def __init__(self, layout: int, read_device: Callable[..., bytes] | None) -> None:
         self.layout = layout
+        self.read_device = read_device
         self.read_memory = gdb.selected_inferior().read_memory
         self.core = modules.core()
         self.swaps = debugger.is_big_endian() != (sys.byteorder == "big")
@@ -76,10 +77,15 @@ _call: _Call
 
 
 @contextlib.contextmanager
-def serving(layout: int) -> Iterator[None]:
-    """Let the library read the runtime whose table is at LAYOUT."""
+def serving(
+    layout: int, read_device: Callable[..., bytes] | None = None
+) -> Iterator[None]:
+    """Let the library read the runtime whose table is at LAYOUT.
+
+    READ_DEVICE takes a segment, an address and a size.
+    """
     global _call
-    _call = _Call(layout)
+    _call = _Call(layout, read_device)
     # Ctrl-C between C and Python would give the library an undefined result.
     mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGINT])
     try:
@@ -129,7 +135,10 @@ def _read(
     _context: int, _thread: int, address: ctypes.Array[c_uint64], size: int, buffer: int
 ) -> int:
     try:
-        ctypes.memmove(buffer, _call.read(address[1], size), size)
+        if address[0] and _call.read_device is not None:
+            ctypes.memmove(buffer, _call.read_device(*address[:2], size), size)
+        else:
+            ctypes.memmove(buffer, _call.read(address[1], size), size)
     except BaseException as error:
         return _call.status_for(error)
     return OK
@@ -167,6 +176,15 @@ def _convert(_context: int, source: int, unit: int, count: int, target: int) -> 
     return OK
 
 
+@CFUNCTYPE(c_int, c_void_p, c_uint64, c_uint64, c_void_p, POINTER(c_void_p))
+def _thread_context(
+    context: int, _kind: int, _size: int, _id: int, result: ctypes.Array[c_void_p]
+) -> int:
+    # Only the block in cuda-gdb's focus is asked about, and READ_DEVICE knows it.
+    result[0] = context
+    return OK
+
+
 @CFUNCTYPE(c_int)
 def _refuse() -> int:
     return UNSUPPORTED
@@ -187,7 +205,7 @@ TABLE = (c_void_p * 11)(
             _read_string,
             _convert,
             _convert,
-            _refuse,
+            _thread_context,
         )
     )
 )

@@ -13,7 +13,6 @@ from gompd.target import debugger, modules, runtimes, symbols
 MAX_FRAMES = 10000
 
 _RUNTIME_NAME = re.compile(r"(GOMP|GOACC|gompd?|goacc|ompd?)_")
-_SYSTEM_HEADER = re.compile(r"/usr/include/|.*/include/c\+\+/")
 # From a frame's stack pointer to the canonical frame address of its callee.
 _CFA_OFFSETS = {"s390:64-bit": 160, "s390:31-bit": 96, "sparc:v9": 2047}
 
@@ -41,19 +40,26 @@ class Site:
         self.module = modules.module_at(address)
         self.is_runtime = is_runtime_code(address)
         self.is_inlined = bool(inlined)
+        if symbols.is_outlined(inlined):
+            inlined = ""
         symbol = symbols.symbol_at(address)
         self.is_outlined = not inlined and bool(
             symbol and symbols.is_outlined(symbol[0])
         )
         # The name that other modules call it by: "read", not "__GI___libc_read".
         self.symbol = symbols.source_name(symbol[0]) if symbol else ""
-        self.function = inlined or symbols.function_name(address)
+        self.function = (
+            symbols.source_name(inlined) if inlined else symbols.function_name(address)
+        )
         self.file, self.line = "", 0
 
     @property
     def is_system(self) -> bool:
-        in_library = self.module is not None and self.module.is_system
-        return in_library or bool(_SYSTEM_HEADER.match(self.file))
+        return (
+            (self.module is not None and self.module.is_system)
+            or (self.is_inlined and self.file.startswith("/usr/include/"))
+            or self.function.startswith(("std::", "__gnu_cxx::"))
+        )
 
     @property
     def is_own(self) -> bool:
@@ -86,7 +92,7 @@ class Stack:
         self._frames: list[Frame] = []
         self._is_complete = False
         # Why the stack ends before its oldest frame, if it does.
-        self.cut_short = ""
+        self._cut_short = ""
         self._address = 0
         self._inline_depth = 0
 
@@ -96,23 +102,22 @@ class Stack:
             yield self._frames[index]
             index += 1
 
-    def everything(self) -> list[Frame]:
-        return list(self)
+    def cut_after(self, frame: Frame) -> str:
+        """Return why no frame follows FRAME, if one should."""
+        return self._cut_short if frame is self._frames[-1] else ""
 
-    def interrupted_frame(self) -> Frame | None:
-        """Return the frame that the running signal handler interrupted."""
-        frames = iter(self)
-        for frame in frames:
-            if frame.type == gdb.SIGTRAMP_FRAME:
-                return next(frames, None)
-        return None
+    def below_handlers(self) -> list[Frame]:
+        """Return the frames without those of signal handlers."""
+        frames = list(self)
+        handlers = [n for n, f in enumerate(frames) if f.type == gdb.SIGTRAMP_FRAME]
+        return frames[handlers[-1] + 1 :] if handlers else frames
 
     def _unwind_one(self) -> bool:
         if self._is_complete:
             return False
         self._is_complete = True
         if len(self._frames) == MAX_FRAMES:
-            self.cut_short = f"more than {MAX_FRAMES} frames"
+            self._cut_short = f"more than {MAX_FRAMES} frames"
             return False
         try:
             debugger.switch_to(self.thread)
@@ -123,7 +128,7 @@ class Stack:
                 return False
             self._frames.append(self._describe(frame))
         except gdb.error as error:
-            self.cut_short = str(error)
+            self._cut_short = str(error)
             return False
         site = self._frames[-1].site
         self._is_complete = site.symbol in ("main", "MAIN__") and not (
@@ -134,7 +139,7 @@ class Stack:
     def _note_end(self, oldest: gdb.Frame) -> None:
         reason = oldest.unwind_stop_reason()
         if reason not in (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST):
-            self.cut_short = gdb.frame_stop_reason_string(reason)
+            self._cut_short = gdb.frame_stop_reason_string(reason)
 
     def _describe(self, frame: gdb.Frame) -> Frame:
         newer = self._frames[-1] if self._frames else None

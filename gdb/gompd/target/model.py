@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 # Enumerators become the words below, which are also those of the JSON.
-
 from gompd.target.native import NativeThread
 
 WAITS = (
@@ -108,6 +107,8 @@ class Region:
 
     def __init__(self) -> None:
         self.barrier = Barrier(self)
+        # In a stripped file, the function that started it; see stitch.name_regions.
+        self.started_in = ""
 
 
 class Loop:

@@ -12,6 +12,7 @@ from gompd.target import debugger, modules
 _SIGNALS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
 _SIGNALS_OF_MOST = {**_SIGNALS, 31: "SIGSYS"}
 _SIGNALS_OF_SPARC = {**_SIGNALS, 7: "SIGEMT", 10: "SIGBUS", 12: "SIGSYS"}
+_RED_ZONE, _PAGE, _MAX_PROBES = 128, 4096, 16384
 _SI_TKILL, _SI_KERNEL = -6, 0x80
 
 
@@ -81,7 +82,9 @@ def _last_signal() -> Crash | None:
         value = gdb.convenience_variable("_exitsignal")
         number = 0 if value is None else int(value)
     else:
-        match = re.search(r"stopped at signal (\w+)", debugger.run("info program"))
+        match = re.search(
+            r"stopped (?:at|with) signal (\w+)", debugger.run("info program")
+        )
         numbers = {name: number for number, name in _fatal_signals().items()}
         number = numbers.get(match[1], 0) if match else 0
     name = _fatal_signals().get(number)
@@ -101,6 +104,24 @@ def find_crashes(threads: list[NativeThread], stopped: NativeThread) -> None:
     if not any_details:
         debugger.switch_to(stopped.gdb_thread)
         stopped.crash = _last_signal()
+
+
+def _could_be_stack(address: int) -> bool:
+    core = modules.core()
+    if core is not None:
+        # gdb reads a core's guard pages as zeros.
+        return core.is_writable(address)
+    try:
+        gdb.selected_inferior().read_memory(address, 1)
+    except gdb.MemoryError:
+        return False
+    return True
+
+
+def hole_in_stack(low: int, high: int) -> int | None:
+    """Return an address among the frames from LOW to HIGH that is no stack."""
+    pages = range(max(0, low - _RED_ZONE), high, _PAGE)[:_MAX_PROBES]
+    return next((page for page in pages if not _could_be_stack(page)), None)
 
 
 def all_threads() -> list[NativeThread]:

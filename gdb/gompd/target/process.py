@@ -4,18 +4,26 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 
 import gdb
 from gompd import CannotLook
-from gompd.target import debugger, model, native, runtimes
-from gompd.target.frames import Stack
+from gompd.target import cuda, debugger, model, native, runtimes
+from gompd.target.frames import Frame, Stack
 from gompd.target.snapshot import FINDINGS, STACKS, TASKS, Snapshot
 
 __all__ = ["FINDINGS", "STACKS", "TASKS", "Process", "examine"]
 
 # Findings about the process, which each of its runtimes would repeat.
 _OF_PROCESS = ("crash", "stack-overflow", "two-runtimes")
+
+
+def _could_be_aborting(frames: list[Frame]) -> bool:
+    """Tell abort from a "kill -ABRT" that a handler has raised again."""
+    return frames[0].site.module is None or any(
+        re.search("abort|raise|gsignal|kill", frame.site.symbol) for frame in frames[:4]
+    )
 
 
 class Process:
@@ -47,21 +55,22 @@ class Process:
 
     def _crash_facts(self, thread: native.NativeThread) -> tuple[int, int, int, int]:
         """Return the signal, the fault's address and the extent of the stack."""
-        if thread.crash is not None and self._was_killed_while_waiting(thread):
-            thread.crash = None
-        if thread.crash is None:
+        crash = thread.crash
+        if crash is None:
             return 0, 0, 0, 0
-        frames = self.stack(thread).everything()
-        if thread.crash.address is None or not frames:
-            return thread.crash.number, 0, 0, 0
-        return thread.crash.number, thread.crash.address, frames[0].sp, frames[-1].sp
-
-    def _was_killed_while_waiting(self, thread: native.NativeThread) -> bool:
-        """Recognise "kill -ABRT" that a handler, such as gfortran's, raised again."""
-        if thread.crash is None or thread.crash.name != "SIGABRT":
-            return False
-        frame = self.stack(thread).interrupted_frame()
-        return frame is not None and frame.site.is_runtime
+        frames = self.stack(thread).below_handlers()
+        if not frames:
+            return crash.number, 0, 0, 0
+        if crash.name == "SIGABRT" and not _could_be_aborting(frames):
+            thread.crash = None
+            return 0, 0, 0, 0
+        low, high = frames[0].sp, frames[-1].sp
+        # A handler, such as gfortran's, or an emulator has lost the address.
+        if crash.name == "SIGSEGV" and crash.address is None:
+            crash.address = native.hole_in_stack(low, high)
+        if crash.address is None:
+            return crash.number, 0, 0, 0
+        return crash.number, crash.address, low, high
 
     def _merge(self) -> None:
         self.threads: list[model.Thread] = []
@@ -121,7 +130,11 @@ class Process:
 def examine(detail: int) -> Iterator[Process]:
     """Read the process in DETAIL, and leave gdb's selection as it was."""
     runtimes.require_process()
-    with debugger.keeping_selection(), contextlib.ExitStack() as cleanup:
+    with (
+        cuda.on_host(),
+        debugger.keeping_selection(),
+        contextlib.ExitStack() as cleanup,
+    ):
         yield Process(detail, cleanup)
 
 

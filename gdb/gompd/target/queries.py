@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_uint64, c_void_p
 
 import gdb
-from gompd.target import callbacks, debugger, runtimes
+from gompd.target import callbacks, cuda, debugger, runtimes
 from gompd.target.callbacks import INCOMPLETE, OK, UNAVAILABLE
 from gompd.target.native import NativeThread
 from gompd.target.runtimes import Runtime
@@ -160,6 +160,12 @@ class ThreadQuery:
 @contextlib.contextmanager
 def selected_thread() -> Iterator[ThreadQuery]:
     """Ask the runtime that knows the selected thread, or else the first."""
+    if cuda.has_focus():
+        from gompd.target import warps
+
+        with warps.in_focus() as warp:
+            yield warp
+        return
     layouts = runtimes.require_layouts()
     thread = NativeThread(gdb.selected_thread())
     with contextlib.ExitStack() as cleanup:

@@ -116,8 +116,9 @@ def _check_files() -> None:
                 f"the core file is not from {module.path}, or that was rebuilt since; "
                 'name the program that made it, which "file CORE" shows.'
             )
-    for module in loaded():
-        if not module.is_program and module.was_replaced():
+    for module in modules.modules():
+        is_runtime = module in loaded() or module.name.startswith("libgomp.")
+        if is_runtime and not module.is_program and module.was_replaced():
             raise CannotLook(
                 f"{module.path} has been replaced since the program loaded it; "
                 f"{_SYSROOT_CURE}."

@@ -3,12 +3,13 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
 import gdb
 from gompd.target import symbols, tailcalls
-from gompd.target.frames import Frame, Site
+from gompd.target.frames import Frame, Site, is_runtime_code
 from gompd.target.model import Task, Thread
 from gompd.target.process import Process
 
@@ -53,32 +54,47 @@ def _split(
     """Yield each task on THREAD's stack with its frames, the runtime's included."""
     if thread.native is None:
         return
-    frames = iter(process.stack(thread.native))
-    taken: list[Frame] = []
-    for task in tasks_on_stack(thread):
-        if not task.exit_frame and not task.function:
-            yield task, [*taken, *frames]
-            return
-        own, taken = taken, []
-        # A signal handler may run on a stack of its own, at any address.
-        has_entered = False
-        for frame in frames if task.exit_frame else ():
-            is_beyond = frame.sp >= task.exit_frame and frame.type != gdb.TAILCALL_FRAME
-            if is_beyond and (has_entered or frame.site.is_runtime or own[:1] == []):
-                taken = [frame]
-                break
-            has_entered = has_entered or frame.sp < task.exit_frame
-            own.append(frame)
-        if taken and own and taken[0].sp >= task.exit_frame:
-            while own and own[-1].type == gdb.TAILCALL_FRAME:
-                taken.insert(0, own.pop())
-        yield task, own
+    frames: Iterator[Frame] = iter(process.stack(thread.native))
     if thread.task is None:
         yield None, list(frames)
+    for task in tasks_on_stack(thread):
+        if not task.exit_frame:
+            # Without a bound it is an initial task, or outside its body.
+            yield task, [] if task.function else list(frames)
+            continue
+        own: list[Frame] = []
+        # A signal handler may run on a stack of its own, at any address.
+        has_entered = False
+        for frame in frames:
+            if frame.sp < task.exit_frame:
+                has_entered = True
+            elif has_entered and frame.type != gdb.TAILCALL_FRAME:
+                older = [frame]
+                while own and own[-1].type == gdb.TAILCALL_FRAME:
+                    older.insert(0, own.pop())
+                frames = itertools.chain(older, frames)
+                break
+            own.append(frame)
+        yield task, own
+
+
+def _without_twins(frames: list[Frame]) -> list[Frame]:
+    """Drop the frame that GCC adds when it inlines a part of a function in itself."""
+    return [
+        frame
+        for newer, frame in zip([None, *frames], frames)
+        if newer is None
+        or frame.site.line
+        or (newer.site.address, newer.site.function)
+        != (frame.site.address, frame.site.function)
+    ]
 
 
 class Segment:
-    """The frames of TASK on THREAD, newest first, without the runtime's."""
+    """The frames of TASK on THREAD, newest first, without the runtime's.
+
+    WAIT says how the task has entered the runtime, if it has.
+    """
 
     def __init__(
         self, task: Task | None, thread: Thread | None, frames: list[Frame], wait: str
@@ -87,52 +103,45 @@ class Segment:
         self.thread = thread
         # Why frames are missing at the old end, if they are.
         self.cut_short = ""
-        newest_own = next(
-            (i for i, frame in enumerate(frames) if frame.site.is_own), len(frames)
-        )
-        inside = [f for f in frames[:newest_own] if f.site.is_runtime]
-        if newest_own == len(frames) and wait not in _ENTRIES:
-            # All is the runtime's or the system's: there is no routine to name.
-            self.runtime_frame = inside[0] if inside else None
-        else:
-            self.runtime_frame = inside[-1] if inside else None
-        if inside:
-            frames = frames[frames.index(inside[-1]) + 1 :]
+        foreign = list(itertools.takewhile(lambda f: not f.site.is_own, frames))
+        in_runtime = [frame for frame in foreign if frame.site.is_runtime]
+        # One frame to stand for the runtime, if the task is inside it.
+        self.runtime_frame: Frame | None = None
+        if in_runtime and len(foreign) < len(frames):
+            self.runtime_frame = in_runtime[-1]
+            frames = frames[frames.index(in_runtime[-1]) :]
+        elif in_runtime and (wait or task is None or frames[0].site.is_runtime):
+            self.runtime_frame, frames = in_runtime[0], []
         self.frames = [frame for frame in frames if not frame.site.is_runtime]
-        if newest_own == len(frames) + len(inside) and inside:
-            self.frames = []
-        self._restore_newest(wait, bool(inside))
-        self._restore_oldest()
+        if task is not None and wait in _ENTRIES:
+            self._restore_newest(task, wait)
+        if task is not None:
+            self._restore_oldest(task)
+        self.frames = _without_twins(self.frames)
 
-    def _restore_newest(self, wait: str, is_in_runtime: bool) -> None:
-        if wait not in _ENTRIES or self.task is None:
-            return
+    def _restore_newest(self, task: Task, wait: str) -> None:
         if self.frames:
             start = tailcalls.called_from(self.frames[0].site.address)
         else:
-            start = self.task.function if self.task.exit_frame else None
-        if start and not Site(start).is_runtime:
+            start = task.function if task.exit_frame else None
+        if start and not is_runtime_code(start):
             self.frames[:0] = map(Frame, tailcalls.between(start, _ENTRIES[wait]))
 
-    def _restore_oldest(self) -> None:
-        function = self.task.function if self.task else 0
-        if not function or not self.frames:
+    def _restore_oldest(self, task: Task) -> None:
+        if not task.function or not self.frames or self.frames[-1].site.is_outlined:
             return
-        oldest = self.frames[-1].site
-        entry = tailcalls.entry_of(oldest.address)
-        if entry != function and not oldest.is_outlined and entry is not None:
-            self.frames += map(
-                Frame, tailcalls.between(function, entry) or [Site(function)]
-            )
+        entry = tailcalls.entry_of(self.frames[-1].site.address)
+        if entry is not None and entry != task.function:
+            sites = tailcalls.between(task.function, entry) or [Site(task.function)]
+            self.frames += map(Frame, sites)
 
 
 def _segments(process: Process, thread: Thread) -> Iterator[Segment]:
     wait = thread.wait
     for task, frames in _split(process, thread):
         segment = Segment(task, thread, frames, wait)
-        if thread.native is not None:
-            stack = process.stack(thread.native)
-            segment.cut_short = stack.cut_short
+        if frames and thread.native is not None:
+            segment.cut_short = process.stack(thread.native).cut_after(frames[-1])
         yield segment
         wait = "task" if task is not None and task.is_explicit else "region"
 
@@ -170,6 +179,20 @@ def stitched(process: Process, thread: Thread) -> list[Segment]:
         chain[task] = segment_of(task)
         task = _creator(task)
     return list(chain.values()) or [current_segment(process, thread)]
+
+
+def name_regions(process: Process) -> None:
+    """Find who started the regions whose own functions have no symbol."""
+    names: dict[int, str] = {}
+    for region in process.regions:
+        task, function = region.encountering_task, region.function
+        if not function or task is None or task.thread is None:
+            continue
+        if function not in names and symbols.symbol_at(function) is None:
+            segments = own_segments(process, task.thread)
+            frames = next((s.frames for s in segments if s.task is task), [])
+            names[function] = frames[0].site.function if frames else ""
+        region.started_in = names.get(function, "")
 
 
 def origin(function: int) -> Site:

@@ -18,7 +18,12 @@ _SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section ")
 @debugger.cached
 def symbol_at(address: int) -> tuple[str, int] | None:
     """Return the linker symbol that covers ADDRESS, and the offset into it."""
-    match = _SYMBOL.match(debugger.run(f"info symbol {address}"))
+    # gdb would take a name with a dot for Ada's, and rewrite it.
+    command = f"info symbol {address}"
+    answer = debugger.run(f"with print demangle off -- {command}")
+    if answer.startswith("_Z"):
+        answer = debugger.run(f"with print demangle on -- {command}")
+    match = _SYMBOL.match(answer)
     return (match[1], int(match[2] or 0)) if match else None
 
 
@@ -77,18 +82,29 @@ def source_name(symbol: str) -> str:
     return f"{member[1]}::{member[2]}" if member else name
 
 
-def function_block(address: int) -> gdb.Block | None:
-    """Return the block of the function at ADDRESS, not of what it inlined."""
+def function_blocks(address: int) -> list[gdb.Block]:
+    """Return the functions inlined at ADDRESS, then the one that holds them."""
     try:
         block = gdb.block_for_pc(address)
     except RuntimeError:
-        return None
-    function = None
+        return []
+    found: list[gdb.Block] = []
+    names = []
     while block is not None:
         if block.function is not None:
-            function = block
+            names.append(debugger.attribute(block.function, "name"))
+            # Nested and outlined functions lie in their parents only by scope.
+            is_parent = found and is_outlined(names[-2]) and names[-1] != names[-2]
+            if is_parent or (found and not block.start <= address < block.end):
+                break
+            found.append(block)
         block = block.superblock
-    return function
+    return found
+
+
+def function_block(address: int) -> gdb.Block | None:
+    blocks = function_blocks(address)
+    return blocks[-1] if blocks else None
 
 
 @debugger.cached
@@ -111,11 +127,9 @@ def function_name(address: int) -> str:
 def directive_line(function: int) -> tuple[str, int]:
     """Return the file and line of the construct that was outlined as FUNCTION."""
     block = function_block(function)
-    if block is None:
-        return "", 0
+    symtab = block.function.symtab if block else gdb.find_pc_line(function).symtab
     # At -O2 several lines share the first address, and the directive's is first.
-    symtab = block.function.symtab
-    for entry in symtab.linetable() or ():
+    for entry in (symtab.linetable() if symtab else None) or ():
         if entry.pc == function and entry.line:
             return debugger.attribute(symtab, "filename"), entry.line
     return line_at(function)

@@ -21,6 +21,7 @@ _MAX_FUNCTIONS = 32
 _INSTRUCTION = re.compile(
     r"^(?:=>|  ) (0x\w+)[^\t]*\t(?:(?:bnd|notrack|addr32) )?(\S+)(.*)$", re.M
 )
+_RUNTIME_ROUTINE = re.compile(r"(GOMP|omp)_\w+(@|$)")
 _TARGET = re.compile(r"(0x[0-9a-f]+) <(.*)>")
 _CALLS = re.compile(r"call[lq]?|bl|blr|bctrl|bra?sl?|basr|jalr?")
 _JUMPS = re.compile(r"j\w+|b|b\.\w+|ba|br|cbn?z|tbn?z")
@@ -90,18 +91,14 @@ def _paths(start: int, goal: re.Pattern[str] | int) -> list[list[int]]:
 
 def _sites_at(address: int) -> list[Site]:
     """Return the function at ADDRESS, after the innermost one inlined there."""
-    line = symbols.line_at(address)
-    outer = symbols.function_block(address)
-    block = gdb.block_for_pc(address) if outer is not None else None
-    sites = []
-    while block is not None and block.superblock is not None:
+    line, sites = symbols.line_at(address), []
+    for block in symbols.function_blocks(address)[:-1]:
         function = block.function
-        if function is not None and not block.superblock.is_static:
-            name = symbols.source_name(debugger.attribute(function, "print_name"))
-            sites.append(Site(address, name).at(*line))
-            # gdb gives an inlined function the line of its call.
-            line = debugger.attribute(function.symtab, "filename"), function.line
-        block = block.superblock
+        sites.append(
+            Site(address, debugger.attribute(function, "print_name")).at(*line)
+        )
+        # gdb gives an inlined function the line of its call.
+        line = debugger.attribute(function.symtab, "filename"), function.line
     return [*sites, Site(address).at(*line)]
 
 
@@ -121,13 +118,25 @@ def between(start: int, goal: re.Pattern[str] | int) -> list[Site]:
 
 
 @debugger.cached
+def _call_at(address: int) -> Branch | None:
+    """Return the direct call or jump that ends at ADDRESS."""
+    earlier = [branch for branch in branches(address) if branch.address <= address]
+    return max(earlier) if earlier and max(earlier).name else None
+
+
 def called_from(address: int) -> int | None:
     """Return the function that the call which ends at ADDRESS went to."""
-    earlier = [branch for branch in branches(address) if branch.address <= address]
-    if not earlier:
+    call = _call_at(address)
+    if call is None or _RUNTIME_ROUTINE.match(call.name):
         return None
-    call = max(earlier)
-    return _callee(call.name, call.target) if call.name else None
+    return _callee(call.name, call.target)
+
+
+def routine_called_from(address: int) -> str:
+    """Name the routine of the runtime that the call which ends at ADDRESS went to."""
+    call = _call_at(address)
+    is_routine = call is not None and _RUNTIME_ROUTINE.match(call.name)
+    return call.name.partition("@")[0] if call and is_routine else ""
 
 
 def entry_of(address: int) -> int | None:

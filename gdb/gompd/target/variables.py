@@ -23,7 +23,7 @@ _MAX_ELEMENTS = 64
 _MAX_POINTERS = 4
 
 _AGGREGATES = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
-_REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
+REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
 _HANDLES = ("std::vector<", "std::unique_ptr<", "std::shared_ptr<")
 
 
@@ -35,7 +35,7 @@ def lock_kind(of_type: gdb.Type) -> str | None:
 
 def lock_denoted_by(value: gdb.Value) -> tuple[int, str]:
     """Return the address and kind of VALUE: a lock, or a pointer to one."""
-    if value.type.strip_typedefs().code in (gdb.TYPE_CODE_PTR, *_REFERENCES):
+    if value.type.strip_typedefs().code in (gdb.TYPE_CODE_PTR, *REFERENCES):
         value = value.referenced_value()
     kind, plain = lock_kind(value.type), value.type.strip_typedefs()
     if plain.code == gdb.TYPE_CODE_INT and value.address is None:
@@ -57,7 +57,7 @@ def _leads_to_lock(of_type: gdb.Type, seen: set[str]) -> bool:
     plain = of_type.strip_typedefs()
     if lock_kind(of_type):
         return True
-    if plain.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_ARRAY, *_REFERENCES):
+    if plain.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_ARRAY, *REFERENCES):
         return _leads_to_lock(plain.target(), seen)
     if plain.code not in _AGGREGATES or (plain.name or of_type.name) in seen:
         return False
@@ -65,7 +65,7 @@ def _leads_to_lock(of_type: gdb.Type, seen: set[str]) -> bool:
     return any(_leads_to_lock(field.type, seen) for field in _fields(plain))
 
 
-def _allocated_size(address: int) -> int:
+def allocated_size(address: int) -> int:
     """Return the size of the block from glibc's malloc at ADDRESS, or 0."""
     word = debugger.pointer_size()
     try:
@@ -86,24 +86,24 @@ class Scope:
     def __init__(
         self, variables: Iterable[tuple[str, gdb.Value]], fortran: bool
     ) -> None:
-        self._fortran = fortran
+        self.is_fortran = fortran
         self._leads: dict[str, bool] = {}
-        self._values = list(variables)
+        self.values = list(variables)
         self._reached: list[Object] | None = None
         self.variables = [
             found
-            for name, value in self._values
+            for name, value in self.values
             for found in guarded(self._in_place(name, value))
         ]
 
     def _in_place(self, name: str, value: gdb.Value) -> Iterator[Object]:
-        if value.type.code in _REFERENCES:
+        if value.type.code in REFERENCES:
             value = value.referenced_value()
         if value.address is not None:
             yield Object(name, value, debugger.as_address(value.address), 1, False)
 
     def _is_promising(self, of_type: gdb.Type) -> bool:
-        if self._fortran:
+        if self.is_fortran:
             while of_type.code in (gdb.TYPE_CODE_ARRAY, gdb.TYPE_CODE_PTR):
                 of_type = of_type.target()
             return of_type.code in (gdb.TYPE_CODE_INT, *_AGGREGATES)
@@ -115,14 +115,14 @@ class Scope:
     def _member(self, name: str, is_pointee: bool, field: gdb.Field) -> str:
         if field.is_base_class or field.name in (None, "_M_elems"):
             return f"{name}->" if is_pointee else name
-        if self._fortran:
+        if self.is_fortran:
             return f"{name}%{field.name}"
         if is_pointee or name.endswith("->"):
             return f"{name.removesuffix('->')}->{field.name}"
         return f"{name}.{field.name}"
 
     def _element(self, name: str, index: int, is_inner: bool) -> str:
-        if not self._fortran:
+        if not self.is_fortran:
             return f"{name}[{index}]"
         # gdb nests the dimensions of a Fortran array last first.
         stem, _, later = name.rpartition("(")
@@ -140,7 +140,7 @@ class Scope:
         elif plain.code in _AGGREGATES:
             for field in _fields(plain):
                 member = self._member(name, is_pointee, field)
-                if self._fortran and field.type.dynamic:
+                if self.is_fortran and field.type.dynamic:
                     yield member, value[field]
                 else:
                     yield from guarded(self._parts(member, value[field]))
@@ -164,10 +164,10 @@ class Scope:
             yield from self._pointees(name, _raw_pointer(value))
         elif plain.code == gdb.TYPE_CODE_PTR and int(value):
             start, target = debugger.as_address(value), value.dereference()
-            count = max(1, _allocated_size(start) // max(1, target.type.sizeof))
-            yield Object(name, target, start, count, not self._fortran)
-        elif plain.code in _REFERENCES or (
-            self._fortran and plain.code != gdb.TYPE_CODE_INT
+            count = max(1, allocated_size(start) // max(1, target.type.sizeof))
+            yield Object(name, target, start, count, not self.is_fortran)
+        elif plain.code in REFERENCES or (
+            self.is_fortran and plain.code != gdb.TYPE_CODE_INT
         ):
             yield from self._in_place(name, value)
 
@@ -191,7 +191,7 @@ class Scope:
         if self._reached is None:
             self._reached = []
             seen, budget = set(), _MAX_OBJECTS
-            level = [Object(name, value, 0, 1, False) for name, value in self._values]
+            level = [Object(name, value, 0, 1, False) for name, value in self.values]
             for _ in range(_MAX_POINTERS):
                 leaves = (
                     leaf for found in level for leaf in guarded(self._leaves(found))
@@ -246,14 +246,14 @@ class Scope:
                 for item in self._items(found, [(address - found.start) // size]):
                     for name, value in guarded(self._descend(*item, address)):
                         # Past a block's first object, only the type confirms a guess.
-                        sure = self._fortran or not found.is_pointee
+                        sure = self.is_fortran or not found.is_pointee
                         if sure or not is_lock or lock_kind(value.type):
                             return name.replace("this->", "")
         return None
 
     def name_of_handle(self, address: int) -> str | None:
         """Name the Fortran integer that holds ADDRESS, as that of a nest lock does."""
-        for found in (*self.variables, *self.reached()) if self._fortran else ():
+        for found in (*self.variables, *self.reached()) if self.is_fortran else ():
             for name, value in guarded(self._leaves(found)):
                 for number in guarded(int(each) for each in [value]):
                     if number == address:

@@ -8,7 +8,7 @@ import itertools
 
 import gdb
 from gompd import report, words
-from gompd.target import debugger, stitch
+from gompd.target import debugger, stitch, tailcalls
 from gompd.target.frames import Frame, Site
 from gompd.target.model import Task, Thread
 from gompd.target.process import Process
@@ -37,6 +37,8 @@ class Entry:
         self.task = task
         self.heading = ""
         self.footing = ""
+        # For the frame that stands for the runtime, the routine that was called.
+        self.routine = ""
 
     @property
     def gdb_thread(self) -> gdb.InferiorThread | None:
@@ -52,6 +54,10 @@ def label(site: Site, construct: str, function: int) -> str:
     return f"{phrases.function_of(site)} [{construct}{line}]"
 
 
+def runtime_label(routine: str) -> str:
+    return f"{routine} [OpenMP runtime]".strip()
+
+
 def _heading(newer: stitch.Segment, segment: stitch.Segment) -> str:
     child = newer.task
     assert child is not None
@@ -63,10 +69,10 @@ def _heading(newer: stitch.Segment, segment: stitch.Segment) -> str:
             if on_thread
             else f"{created}."
         )
-    if not segment.frames and segment.task is not None:
-        return (
-            f"The {phrases.task(child)}, was created by code that has since returned:"
-        )
+    if not segment.frames and segment.task is not None and segment.task.function:
+        if segment.task.is_explicit:
+            return "That task was created by this one, whose body has ended:"
+        return f"{on_thread} created that task, and has since finished its part of:"
     if child.kind in ("deferred", "target"):
         return f"{on_thread} created that task, and is now here:"
     if segment.thread is not newer.thread:
@@ -99,6 +105,9 @@ def entries(process: Process, thread: Thread) -> list[Entry]:
                 part[
                     -1
                 ].footing = f"The rest of this stack is missing: {segment.cut_short}."
+            if part[0].frame.site.is_runtime and segment.frames:
+                caller = segment.frames[0].site.address
+                part[0].routine = tailcalls.routine_called_from(caller)
         result += part
         newer = segment
     return result
@@ -139,7 +148,7 @@ def title(entry: Entry) -> str:
     if entry.frame.type == gdb.SIGTRAMP_FRAME:
         return "<signal handler called>"
     if site.is_runtime:
-        return f"{site.function} [OpenMP runtime]".strip()
+        return runtime_label(entry.routine)
     if site.is_outlined and task is not None and task.function:
         return label(site, task.construct, task.function)
     return phrases.function_of(site)

@@ -72,7 +72,7 @@ def _task_state(task: Task) -> str:
     if task.state == "detached":
         return "[has|have] run, and [waits|wait] for omp_fulfill_event"
     if task.state == "blocked":
-        return "cannot start before the tasks that [it|they] [depends|depend] on"
+        return "[is|are] blocked by [its|their] dependences"
     if task.thread is not None and task.is_on_stack:
         return f"[is|are] {task.state} on {phrases.who([task.thread])}"
     return f"[is|are] {task.state}"

@@ -7,9 +7,9 @@ from collections import namedtuple
 from collections.abc import Callable, Sequence
 
 from gompd import words
-from gompd.target import runtimes, stitch
-from gompd.target.model import Barrier, Finding, Lock, Region, Thread
-from gompd.views import backtrace, cast, phrases
+from gompd.target import runtimes
+from gompd.target.model import Finding, Lock, Region, Thread
+from gompd.views import backtrace, cast, devices, phrases
 from gompd.views.phrases import Narrator, who
 from gompd.words import agree, counted
 
@@ -33,9 +33,8 @@ def _details(narrator: Narrator, finding: Finding) -> list[str]:
     nodes = [*finding.causes, *finding.waiters]
     threads = list(dict.fromkeys(cast.threads_in(nodes)))
     return [
-        *cast.task_rows(narrator, cast.tasks_in(finding.causes)),
+        *cast.task_rows(narrator, cast.tasks_in(nodes)),
         *cast.thread_rows(narrator, threads),
-        *cast.task_rows(narrator, cast.tasks_in(finding.waiters)),
         *cast.bystander_row(narrator, cast.threads_in(finding.bystanders)),
         *cast.region_rows([finding.region, *(thread.region for thread in threads)]),
     ]
@@ -68,33 +67,33 @@ def _self_deadlock_cure(lock: Lock, name: str) -> str:
     )
 
 
+def _wait_with_lock(narrator: Narrator, finding: Finding, holder: Thread) -> Account:
+    """Tell of a cycle through HOLDER, which waits for something else than a lock."""
+    held = next((x for x in holder.holds if x in finding.causes), holder.holds[0])
+    name = narrator.names.of_lock(held)
+    message = (
+        f"Deadlock: {who([holder])} holds {name} while it waits "
+        f"{narrator.awaited(holder)}, and what it waits for needs {name}."
+    )
+    cure = f"release {name} before that wait, or wait before taking it."
+    return Account(message, _details(narrator, finding), cure)
+
+
 def _lock_cycle(narrator: Narrator, finding: Finding) -> Account:
     threads, locks = cast.threads_in(finding.causes), _locks(finding)
+    for thread in threads:
+        if thread.holds and thread.lock is None:
+            return _wait_with_lock(narrator, finding, thread)
+    locks.sort(key=lambda lock: (lock.owner and lock.owner.number) or 0)
     shown = [narrator.names.of_lock(lock) for lock in locks[:4]]
     names = words.series(shown + [""] * (len(locks) - len(shown)))
-    blocked_holder = next((t for t in threads if t.holds and t.lock is None), None)
-    if blocked_holder is not None:
-        held = next(
-            (x for x in blocked_holder.holds if x in locks), blocked_holder.holds[0]
-        )
-        name = narrator.names.of_lock(held)
-        has_barrier = any(isinstance(node, Barrier) for node in finding.causes)
-        message = (
-            f"Deadlock: {who([blocked_holder])} holds {name} while it waits "
-            f"{narrator.awaited(blocked_holder)}, and "
-            f"{'a thread' if has_barrier else 'the work'} that it waits for needs {name}."
-        )
-        cure = f"release {name} before that wait, or move the wait out of it."
-    elif len(threads) == 1 and len(locks) == 1:
+    if len(threads) == 1 and len(locks) == 1:
         message = f"Deadlock: {who(threads)} waits for {names}, which it holds itself."
         cure = _self_deadlock_cure(locks[0], names)
-        on_stack = stitch.tasks_on_stack(threads[0])
-        if locks[0].kind == "lock" and on_stack and on_stack[0].is_explicit:
+        if threads[0].task is not None and threads[0].task.is_explicit:
             cure += " A thread that waits for tasks runs them itself, lock in hand."
     else:
-        over = f", over {names}" if locks else ""
-        subject = counted(len(threads), "thread")
-        message = f"Deadlock: {subject} {agree(len(threads), '[waits|wait]')} for each other{over}."
+        message = f"Deadlock: {len(threads)} threads wait for each other, over {names}."
         cure = "take these locks in the same order everywhere."
     return Account(message, _details(narrator, finding), cure)
 
@@ -365,10 +364,10 @@ def _short_team(narrator: Narrator, finding: Finding) -> Account:
         if (other.function, other.size) == (region.function, region.size)
     ]
     threads = [t for t in narrator.process.threads if t.region in teams]
-    details = cast.thread_rows(narrator, threads) + cast.region_rows([region.enclosing])
+    details = cast.thread_rows(narrator, threads) + cast.region_rows([region])
     cure = (
         f"{setting.format(level=(region.active_level or 0) + 1)}. Code that counts on "
-        "the size that it asked for waits for ever; use omp_get_num_threads ()."
+        "the size that it asked for can wait for ever; use omp_get_num_threads ()."
     )
     return Account(message, details, cure)
 
@@ -376,7 +375,7 @@ def _short_team(narrator: Narrator, finding: Finding) -> Account:
 def _oversubscribed(narrator: Narrator, finding: Finding) -> Account:
     message = (
         f"Warning: {finding.value} threads are in teams, and the process has "
-        f"{counted(finding.limit, 'CPU')}; it may be slow rather than stuck."
+        f"only {counted(finding.limit, 'CPU')}, which makes it slow."
     )
     teams = [r for r in narrator.process.regions if (r.size or 0) > 1]
     groups = list(words.grouped(teams, lambda r: (r.function, r.size)).values())
@@ -423,6 +422,12 @@ def _two_runtimes(_narrator: Narrator, finding: Finding) -> Account:
     return Account(message, details, cure)
 
 
+def _offload(narrator: Narrator, finding: Finding) -> Account:
+    tell = devices.device_wait if finding.causes else devices.host_fallback
+    message, cure = tell(narrator, finding)
+    return Account(message, _details(narrator, finding) if finding.causes else [], cure)
+
+
 def _unknown(narrator: Narrator, finding: Finding) -> Account:
     verdict = "Deadlock" if finding.is_stuck else "Warning"
     return Account(f"{verdict}: {finding.kind}.", _details(narrator, finding), "")
@@ -441,6 +446,8 @@ _ACCOUNTS: dict[str, Callable[[Narrator, Finding], Account]] = {
     "short-team": _short_team,
     "oversubscribed": _oversubscribed,
     "two-runtimes": _two_runtimes,
+    "device-wait": _offload,
+    "host-fallback": _offload,
 }
 
 

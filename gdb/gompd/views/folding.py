@@ -23,12 +23,17 @@ class _Renamed(FrameDecorator):
     def function(self) -> str:
         return self._name
 
-    def frame_args(self) -> None:
+
+class _Runtime(_Renamed):
+    """One frame for many, so no line or argument is the right one."""
+
+    def filename(self) -> None:
         return None
 
+    line = frame_args = filename
 
-def _address(decorated: FrameDecorator) -> int:
-    frame = decorated.inferior_frame()
+
+def _address(frame: gdb.Frame) -> int:
     newer = frame.newer()
     while newer is not None and newer.type() == gdb.INLINE_FRAME:
         newer = newer.newer()
@@ -49,24 +54,29 @@ def _construct(function: int) -> str:
 
 
 def _labelled(decorated: FrameDecorator) -> FrameDecorator:
-    address = _address(decorated)
-    symbol = symbols.symbol_at(address)
-    if symbol is None or not symbols.is_outlined(symbol[0]):
-        return decorated
-    if decorated.inferior_frame().type() == gdb.INLINE_FRAME:
-        return decorated
+    frame = decorated.inferior_frame()
+    name, address = debugger.text(frame.name), _address(frame)
+    symbol = None if frame.function() else symbols.symbol_at(address)
+    if not symbols.is_outlined(symbol[0] if symbol else name):
+        # Left alone, gdb 13 would print "main() ()" for C++.
+        has_parameters = frame.function() and frame.language() == "c++"
+        return _Renamed(decorated, name) if has_parameters else decorated
     block = symbols.function_block(address)
     function = tailcalls.entry_of(address) or (block.start if block else address)
     site = frames.Site(address)
     return _Renamed(decorated, backtrace.label(site, _construct(function), function))
 
 
+def _is_runtime(decorated: FrameDecorator) -> bool:
+    return bool(frames.is_runtime_code(_address(decorated.inferior_frame())))
+
+
 def fold(stack: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
-    runs = itertools.groupby(stack, lambda each: frames.is_runtime_code(_address(each)))
-    for is_runtime, run in runs:
-        if is_runtime:
-            *_, entry = run
-            name = symbols.function_name(_address(entry))
-            yield _Renamed(entry, f"{name} [OpenMP runtime]".strip())
-        else:
+    for is_runtime, run in itertools.groupby(stack, _is_runtime):
+        if not is_runtime:
             yield from map(_labelled, run)
+            continue
+        *_, entry = run
+        caller = entry.inferior_frame().older()
+        routine = tailcalls.routine_called_from(caller.pc() - 1) if caller else ""
+        yield _Runtime(entry, backtrace.runtime_label(routine))

@@ -82,7 +82,7 @@ def _groups(narrator: Narrator, edges: list[Edge]) -> list[list[Node]]:
 def lines(process: Process) -> list[str]:
     narrator, edges = Narrator(process), process.edges
     on_cycle = {edge.waiter for edge in edges if edge.on_cycle}
-    stuck = {edge.waiter for edge in edges if edge.is_stuck}
+    stuck = {end for e in edges if e.is_stuck for end in (e.waiter, e.awaited)}
     result, names = _HEADER.splitlines(), {}
     for number, group in enumerate(_groups(narrator, edges), 1):
         names.update(dict.fromkeys(group, f"n{number}"))

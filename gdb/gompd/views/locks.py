@@ -34,7 +34,7 @@ def read_lock(process: Process, address: int, kind: str) -> Lock | None:
 
 
 def _in_sight(narrator: Narrator) -> Iterator[tuple[str, int, str]]:
-    for address in sorted(symbols.addresses_matching(f"^{names.CRITICAL_PREFIX}")):
+    for address in sorted(symbols.addresses_matching(names.CRITICAL_PREFIX[1:])):
         yield "", address, "named-critical"
     process = narrator.process
     threads = [process.selected, *(t for t in process.threads if t.task is not None)]

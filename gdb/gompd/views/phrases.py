@@ -59,12 +59,14 @@ def construct(name: str, function: int) -> str:
     site = stitch.origin(function)
     if site.line:
         return f"{name} at {line_of(site)}, in {function_of(site)}"
-    return f"{name} in {place(site)}"
+    return f"{name} {'in' if site.function else 'at'} {place(site)}"
 
 
 def region(of: Region) -> str:
     if of.kind == "program":
         return "serial code"
+    if of.started_in:
+        return f"{of.kind} region in {of.started_in}"
     return construct(f"{of.kind} region", of.function)
 
 
@@ -105,6 +107,9 @@ class Position:
 
     def __init__(self, segment: stitch.Segment) -> None:
         sites = [frame.site for frame in segment.frames]
+        if segment.thread is not None and segment.thread.wait == "target":
+            # The newest frames are the offload plugin's and the driver's.
+            del sites[: next((n for n, s in enumerate(sites) if s.is_runtime), 0)]
         own = [site for site in sites if site.is_own]
         # The newest frame with a line, or failing that with a name.
         self.site = next(
@@ -134,6 +139,7 @@ class Narrator:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.names = Names(process)
+        stitch.name_regions(process)
         self._positions: dict[Thread, Position] = {}
 
     def position(self, thread: Thread) -> Position:
@@ -156,6 +162,8 @@ class Narrator:
 
     def where(self, thread: Thread) -> str:
         position = self.position(thread)
+        if thread.wait == "region-end":
+            return ""
         if position.site is None:
             site = self.site(thread)
             return place(site) if site else ""
@@ -165,7 +173,11 @@ class Narrator:
 
     def called_from(self, thread: Thread) -> str:
         """Return the calls from the start of THREAD's task to where it is."""
-        callers = [site for site in self.position(thread).callers if site.function]
+        callers = [
+            site
+            for site in self.position(thread).callers
+            if site.line or (site.function and not site.is_outlined)
+        ]
         texts = [place(site) for site in callers]
         if len(texts) > _MAX_CALLERS:
             texts[_MAX_CALLERS - 1 : -1] = ["..."]
@@ -201,4 +213,6 @@ class Narrator:
         """Likewise, with the locks that it holds."""
         held = words.series([self.names.of_lock(lock) for lock in thread.holds])
         activity = self.activity(thread)
+        if thread.holds == [thread.lock]:
+            activity = "and [waits|wait] for it again"
         return f"[holds|hold] {held}, {activity}" if held else activity

@@ -29,7 +29,7 @@ def location(site: Site | None) -> report.Record | None:
     }
 
 
-def _origin(function: int) -> report.Record | None:
+def origin(function: int) -> report.Record | None:
     return location(stitch.origin(function)) if function else None
 
 
@@ -72,7 +72,7 @@ def region(row: Region) -> report.Record:
             "chunk_size": loop.chunk_size,
             "remaining": loop.remaining,
         },
-        "location": _origin(row.function),
+        "location": origin(row.function),
     }
 
 
@@ -88,7 +88,7 @@ def task(row: Task) -> report.Record:
         "parent": _id(row.generating_task),
         "depends": [{"kind": kind, "address": hex(at)} for kind, at in row.depends],
         "after": [other.id for other in row.predecessors],
-        "location": _origin(row.function),
+        "location": origin(row.function),
     }
 
 

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from gompd import words
-from gompd.target import queries
+from gompd.target import queries, stitch
 from gompd.target.model import Loop, Region, Thread
 from gompd.target.process import Process
 from gompd.views import findings, phrases, tree
@@ -80,6 +80,7 @@ def _binding(process: Process) -> str:
 
 
 def lines(process: Process, show_all: bool) -> list[str]:
+    stitch.name_regions(process)
     groups = tree.folded(
         process.regions, lambda region: region.enclosing, id if show_all else _likeness
     )

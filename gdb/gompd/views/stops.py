@@ -13,6 +13,8 @@ from gompd.target.frames import Stack
 from gompd.views import cursor, phrases
 
 _EXPLICIT = "$_omp_in_explicit_task()"
+_REGIONS = ("parallel", "target")
+_TASK_BEGIN = "ompd_bp_task_begin"
 _NEEDS_DEBUG = (
     "needs OMP_DEBUG=enabled in the program's environment; "
     'type "set environment OMP_DEBUG enabled" and run it again.'
@@ -59,18 +61,16 @@ def catch(event: str, edge: str, condition: str | None) -> list[str]:
         _require_debug("catch omp")
     elif not _will_be_enabled():
         warning = [f"Warning: this catchpoint {_NEEDS_DEBUG.replace(' again', '')}"]
-    # gdb has no catchpoints for Python to make, so this is a breakpoint.
-    with_pending = "with breakpoint pending on -- "
-    debugger.run(f"{with_pending}break -qualified ompd_bp_{event}_{edge}")
-    point = max(gdb.breakpoints(), key=lambda each: each.number)
-    point.silent = True
     # The runtime passes the task points for implicit tasks too.
     conditions = [_EXPLICIT] if event == "task" else []
     if condition:
-        quoted = ", ".join(map(_quoted, [*conditions, condition]))
-        point.condition = f"$_omp_if({quoted})"
-    elif conditions:
-        point.condition = _EXPLICIT
+        conditions = [f"$_omp_if({', '.join(map(_quoted, [*conditions, condition]))})"]
+    # gdb has no catchpoints for Python to make, so this is a breakpoint.  A pending
+    # one would be disabled if it got its condition afterwards.
+    where = " if ".join([f"-qualified ompd_bp_{event}_{edge}", *conditions])
+    debugger.run(f"with breakpoint pending on -- break {where}")
+    point = max(gdb.breakpoints(), key=lambda each: each.number)
+    point.silent = True
     _catchpoints[point.number] = event, edge
     return [f"Catchpoint {point.number} (OpenMP {event} {edge})", *warning]
 
@@ -95,7 +95,7 @@ def _announce(stop: gdb.StopEvent) -> None:
             with contextlib.suppress(CannotLook, gdb.error):
                 with process.examine(process.STACKS) as seen:
                     lines[0] += f", {_subject(event, seen)}".rstrip(", ")
-                lines += cursor.select_own_frame() if event != "task" else []
+                lines += cursor.select_own_frame() if event in _REGIONS else []
             gdb.write(words.as_text(["", *lines]))
 
 
@@ -106,7 +106,7 @@ class _TaskBegins(gdb.Breakpoint):
     """Stops where THREAD begins a region, or any thread an explicit task."""
 
     def __init__(self, thread: gdb.InferiorThread) -> None:
-        super().__init__("ompd_bp_task_begin", internal=True)
+        super().__init__(_TASK_BEGIN, internal=True)
         self._thread = thread
         self.silent = True
         self.body: int | None = None
@@ -147,13 +147,23 @@ def _continue_to(point: gdb.Breakpoint) -> bool:
         point.delete()
 
 
+def _next_body() -> int | None:
+    """Run until a task is about to begin, and return its function."""
+    here = symbols.symbol_at(gdb.newest_frame().pc())
+    if here is not None and here[0] == _TASK_BEGIN:
+        with queries.selected_thread() as query:
+            return query.task_function()
+    begins = _TaskBegins(gdb.selected_thread())
+    return begins.body if _continue_to(begins) else None
+
+
 def step() -> list[str]:
     """Run into the next region or task; return what to print."""
     _require_debug("omp step")
-    begins = _TaskBegins(gdb.selected_thread())
-    if not _continue_to(begins) or begins.body is None:
+    function = _next_body()
+    if function is None:
         return []
-    body = gdb.Breakpoint(f"*{_first_statement(begins.body)}", internal=True)
+    body = gdb.Breakpoint(f"*{_first_statement(function)}", internal=True)
     body.thread, body.silent = gdb.selected_thread().global_num, True
     if not _continue_to(body):
         return []

@@ -31,6 +31,8 @@ def _awaited(narrator: Narrator, thread: Thread) -> str:
 
 
 def _where(narrator: Narrator, thread: Thread) -> str:
+    if thread.wait == "region-end" and thread.region is not None:
+        return phrases.region(thread.region)
     call = "" if thread.wait else narrator.position(thread).call_name
     return ", from ".join(filter(None, [call, narrator.where(thread)]))
 

@@ -8,7 +8,7 @@ from gompd import report, words
 from gompd.target import debugger
 from gompd.target.model import Finding
 from gompd.target.process import Process
-from gompd.views import cast, findings, records
+from gompd.views import cast, devices, findings, records
 from gompd.views.phrases import Narrator
 
 NOTHING_FOUND = "No deadlock and no crash at this moment."
@@ -32,19 +32,41 @@ def _finding(narrator: Narrator, finding: Finding) -> report.Record:
     }
 
 
+def _cause_first(findings: list[Finding]) -> list[Finding]:
+    """Put a short team ahead of the straggler in it, who may lack a partner."""
+    late = {
+        thread.region.function
+        for finding in findings
+        if finding.kind == "straggler"
+        for thread in cast.threads_in(finding.causes)
+        if thread.region is not None
+    }
+
+    def rank(finding: Finding) -> int:
+        if finding.is_stuck or finding.kind in report.CRASHES:
+            return 0
+        region = finding.region if finding.kind == "short-team" else None
+        return 1 if region is not None and region.function in late else 2
+
+    return sorted(findings, key=rank)
+
+
 def _chosen(process: Process) -> tuple[list[Finding], list[str]]:
     """Return the findings to tell, and notes on those that only repeat them."""
     chosen, notes = set(), []
+    # When one thread dies, the others are bound to be waiting for somebody.
+    has_crashed = any(each.kind in report.CRASHES for each in process.findings)
+    relevant = [f for f in process.findings if not has_crashed or f.kind != "straggler"]
     stories = words.grouped(
-        process.findings, lambda f: (f.kind, f.is_stuck, f.region and f.region.function)
+        relevant, lambda f: (f.kind, f.is_stuck, f.region and f.region.function)
     )
     for (kind, *_), alike in stories.items():
-        limit = 1 if kind in ("short-team", "stack-overflow") else _MAX_ALIKE
+        limit = 1 if kind == "stack-overflow" else _MAX_ALIKE
         chosen.update(alike[:limit])
-        if len(alike) > limit and kind != "short-team":
+        if len(alike) > limit:
             more = words.counted(len(alike) - limit, "more finding")
             notes.append(f'left out {more} of the kind "{kind}", in the same code.')
-    return [finding for finding in process.findings if finding in chosen], notes
+    return _cause_first([each for each in process.findings if each in chosen]), notes
 
 
 def make_report(process: Process, full: bool) -> report.Record:
@@ -66,4 +88,5 @@ def make_report(process: Process, full: bool) -> report.Record:
         "findings": told,
         "notes": left_out + process.notes(),
         **(records.tables(narrator) if full else {}),
+        **(devices.tables(narrator) if full else {}),
     }

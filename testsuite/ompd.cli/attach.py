@@ -1,0 +1,170 @@
+# "gompd why PID" says why it cannot look, and leaves the process as it was.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from as_user import (
+    GDB,
+    GOMPD,
+    RUNTIME_DIR,
+    build,
+    check,
+    execute,
+    gompd,
+    hung,
+    in_gdb,
+    running,
+    settle,
+    shows,
+    thread_states,
+    unsupported,
+    wait_until,
+)
+
+
+def refuses(name, result, pattern):
+    shows(name, result.stderr, rf"\Agompd: .*{pattern}.*\n\Z")
+    check(f"{name}: exit status", result.returncode == 2, result)
+
+
+def tracer(pid):
+    return int(
+        Path(f"/proc/{pid}/status").read_text().split("TracerPid:")[1].split()[0]
+    )
+
+
+def is_left(pid, state):
+    try:
+        return wait_until(
+            lambda: not tracer(pid) and {s for s, _ in thread_states(pid)} == {state}
+        )
+    except TimeoutError:
+        return False
+
+
+program = build("lock-cycle.c", "-O0")
+
+refuses("no such process", gompd("why", "4194305"), "no process 4194305")
+refuses("no target", gompd("why"), "gompd why PID")
+refuses("a name for a pid", gompd("why", "solver"), "gompd why PID")
+failure = json.loads(gompd("why", "--json", "4194305").stdout)
+check(
+    "a refusal in JSON",
+    failure["schema"] == 1 and "4194305" in failure["error"],
+    failure,
+)
+
+with running("sleep", "1000") as process:
+    settle(process.pid)
+    refuses("no OpenMP", gompd("why", str(process.pid)), "no OpenMP runtime")
+
+with running("true") as process:
+    wait_until(lambda: thread_states(process.pid)[0][0] == "Z")
+    refuses("a zombie", gompd("why", str(process.pid)), "has ended")
+
+with running(program) as process:
+    settle(process.pid)
+    if os.path.realpath(RUNTIME_DIR) in Path(f"/proc/{process.pid}/maps").read_text():
+        unsupported("there is no ordinary libgomp to run on")
+    else:
+        refuses(
+            "an ordinary libgomp",
+            gompd("why", str(process.pid)),
+            "ordinary libgomp.*gompd run",
+        )
+
+with hung(program) as pid:
+    why = ("why", str(pid))
+    refuses("no gdb", gompd(*why, env={"GDB": "/nonexistent"}), "install gdb")
+    refuses(
+        "a gdb without Python", gompd(*why, env={"GDB": "false"}), "gdb 13 or later"
+    )
+    with running(
+        GDB,
+        "-nx",
+        "-q",
+        "-p",
+        str(pid),
+        stdin=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as debugger:
+        wait_until(lambda: tracer(pid))
+        refuses("a traced process", gompd(*why), f"traced by process {debugger.pid}")
+        debugger.communicate(b"detach\n")
+
+    thread = max(os.listdir(f"/proc/{pid}/task"), key=int)
+    shows("a thread's id will do", gompd("why", thread).stdout, "^Deadlock")
+    check("a running process is left running", is_left(pid, "S"))
+
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: {state for state, _ in thread_states(pid)} == {"T"})
+    shows("a stopped process", gompd(*why).stdout, "^Deadlock")
+    check("a stopped process is left stopped", is_left(pid, "T"))
+    os.kill(pid, signal.SIGCONT)
+
+    refuses("a timeout", gompd(*why, "--timeout", "0.05"), "no answer within")
+    check("the process runs on after a timeout", is_left(pid, "S"))
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
+        with running(GOMPD, *why, stderr=subprocess.PIPE) as tool:
+            while not tracer(pid) and tool.poll() is None:
+                time.sleep(0.001)
+            os.killpg(tool.pid, number)
+            shows(f"{number.name} while attached", tool.communicate()[1].decode())
+        check(f"the process runs on after {number.name}", is_left(pid, "S"))
+
+    hook = os.path.realpath(RUNTIME_DIR / "libgomp.so.1") + "-gdb.py"
+    plain = (GDB, "-nx", "-iex", f"add-auto-load-safe-path {hook}")
+    shows(
+        "plain gdb loads the commands",
+        *in_gdb(pid, "omp why", start=plain),
+        "^Deadlock",
+    )
+
+# Nobody without CAP_SYS_PTRACE may attach to a process that is not dumpable.
+SECRETIVE = "import ctypes, time; ctypes.CDLL(None).prctl(4, 0); time.sleep(1000)"
+powerless = ["setpriv", "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
+if execute("env", *powerless, "true").returncode != 0:
+    unsupported("as root, a refused ptrace needs setpriv")
+else:
+    with running(sys.executable, "-c", SECRETIVE) as process:
+        settle(process.pid)
+        result = execute(*powerless, GOMPD, "why", str(process.pid))
+    refuses("a refused ptrace", result, "cannot attach.*(as root|as that user)")
+
+for setting, expected in (({}, "enabled"), ({"OMP_DEBUG": "disabled"}, "disabled")):
+    (text,) = in_gdb(
+        ["--args", shutil.which("printenv"), "OMP_DEBUG"], "run", env=setting
+    )
+    shows(f"gompd gdb gives OMP_DEBUG={expected}", text, f"^{expected}$")
+result = gompd(
+    "gdb",
+    "-nx",
+    "-batch",
+    "-ex",
+    "break look_here",
+    "-ex",
+    "run",
+    build("tour.c", "-O0"),
+)
+shows(
+    "gompd gdb starts quietly",
+    result.stdout + result.stderr,
+    "Breakpoint 1, look_here",
+    never=["arning"],
+)
+_, _, _, text = in_gdb(
+    ["--args", "/bin/sh", "-c", f"exec {build('tour.c', '-O0')}"],
+    "set breakpoint pending on",
+    "break look_here",
+    "run",
+    "info omp threads",
+)
+shows("the commands follow an exec", text, "work_serial +look_here")

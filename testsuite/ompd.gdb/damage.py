@@ -1,0 +1,136 @@
+# Damaged memory, and names and paths that the program chooses.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from as_user import (
+    SCENARIOS,
+    build,
+    check,
+    execute,
+    gompd,
+    hung,
+    in_gdb,
+    shows,
+    unsupported,
+    write_source,
+)
+
+EVERYTHING = [
+    "omp why",
+    "omp why -json",
+    "omp graph",
+    "omp backtrace",
+    "backtrace",
+    *(f"info omp {name}" for name in ("threads", "regions", "tasks", "locks", "icvs")),
+]
+
+# These reach into the runtime by its debug information, which only a test may.
+TEAM = "gomp_tls_data.ts.team"
+DAMAGE = {
+    "a wild team": f"set var {TEAM} = (void *) 0x1231",
+    "an absurd team size": f"set var {TEAM}->nthreads = 0x7fffffff",
+    "a wild task": "set var gomp_tls_data.task = (void *) 0x1231",
+    "a task that is its own parent": "set var gomp_tls_data.task->parent = gomp_tls_data.task",
+    "a team inside itself": f"set var {TEAM}->prev_ts.team = {TEAM}",
+    "a wiped team": f"python gdb.selected_inferior().write_memory(int(gdb.parse_and_eval('{TEAM}')), b'\\xa5' * 1024)",
+    "a smashed stack": "python gdb.selected_inferior().write_memory(int(gdb.parse_and_eval('$sp')), b'\\xa5' * 512)",
+}
+
+program = build("unfulfilled-event.c", "-O0")
+for name, harm in DAMAGE.items():
+    with hung(program) as pid:
+        _, harmed, *outputs = in_gdb(pid, "thread 2", harm, *EVERYTHING)
+    if harmed:
+        unsupported(f"{name} needs the runtime's debug information: {harmed.strip()}")
+        continue
+    shows(name, "".join(outputs), r"wait_taskwait|unreadable")
+    check(f"{name}: valid JSON", json.loads(outputs[1])["schema"] == 1)
+
+WIPE_TABLE = "set var *(long long *) &gompd_layout = 0"
+with hung(program) as pid:
+    _, *outputs, stack = in_gdb(
+        pid, WIPE_TABLE, "omp why", "info omp threads", "backtrace"
+    )
+    result = gompd("why", str(pid))
+for text in (*outputs, result.stderr):
+    shows(
+        "a damaged table",
+        text,
+        r"\A[^\n]*layout table[^\n]*damaged, or newer[^\n]*\n\Z",
+    )
+check("a damaged table: exit status", result.returncode == 2, result)
+shows("a damaged table: backtrace works", stack, r"\bmain\b")
+
+# The program names a library that leaves a file behind if it is loaded.
+marker = Path("loaded").resolve()
+bait = Path("bait/libgompd.so.1").resolve()
+bait.parent.mkdir()
+source = write_source(
+    "bait.c",
+    "#include <fcntl.h>\n__attribute__ ((constructor)) static void mark (void)"
+    f' {{ creat ("{marker}", 0600); }}\n',
+)
+execute(
+    *shlex.split(os.environ["OMPD_HOST_CC"]), "-shared", "-fPIC", source, "-o", bait
+)
+naming = write_source(
+    "naming.c",
+    "#include <dlfcn.h>\n"
+    f'static const char *names[] = {{ "{bait}", 0 }};\n'
+    "__attribute__ ((constructor)) static void name (void)"
+    ' { *(const char ***) dlsym (0, "ompd_dll_locations") = names; }\n',
+)
+with hung(build("lock-cycle.c", "-O0", naming, name="naming")) as pid:
+    shows("a library named by the program", gompd("why", str(pid)).stdout, "^Deadlock")
+    in_gdb(pid, WIPE_TABLE, "omp why")
+    check(
+        "it is not loaded, even when ours cannot read the program", not marker.exists()
+    )
+    in_gdb(pid, f"add-auto-load-safe-path {bait.parent}", "omp why")
+    check("it is tried from within the safe path", marker.exists())
+
+# A file name with a quote, an escape sequence, a command and a byte that is no UTF-8.
+NAME = r"a\"b\\N \033[31m$(touch x); é \377.c"
+text = (SCENARIOS / "lock-cycle.c").read_text().replace("savings_lock", "épargne")
+odd = build(write_source("odd.c", f'#line 1 "{NAME}"\n{text}'), name="odd name")
+with hung(odd) as pid:
+    printed = gompd("why", str(pid)).stdout
+    report = gompd("why", "--json", str(pid), env={"LC_ALL": "C"}).stdout
+    outputs = in_gdb(
+        pid, "omp graph odd.dot", *EVERYTHING[:4], *EVERYTHING[5:], env={"LC_ALL": "C"}
+    )
+shows(
+    "odd names in the terminal",
+    printed,
+    "épargne",
+    r'a"b\\N \\x1b\[31m',
+    never=["\033"],
+)
+shows("odd names in gdb", "".join(outputs), "épargne", never=["\033"])
+file = json.loads(report)["threads"][0]["location"]["file"]
+check("odd names in JSON", file.startswith('a"b\\N \033[31m$(touch x); é'), file)
+if shutil.which("dot"):
+    drawn = execute("dot", "-Tsvg", "odd.dot")
+    shows("odd names in DOT", drawn.stdout, r"a&quot;b\\N \\x1b\[31m")
+
+# Neither looking nor any command may change the program.
+with hung(program) as pid:
+    outputs = in_gdb(
+        pid,
+        "set may-write-memory off",
+        "set may-call-functions off",
+        "set may-write-registers off",
+        *EVERYTHING,
+        "print $_omp_level()",
+    )
+shows(
+    "no command writes or calls",
+    "".join(outputs),
+    r"= 1$",
+    never=["not allowed", "may-call"],
+)

@@ -1,0 +1,161 @@
+# The hangs that people report, and the names of locks in C++ and Fortran.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import shutil
+import sys
+from pathlib import Path
+
+from as_user import (
+    LEVELS,
+    RUNTIME_DIR,
+    at,
+    build,
+    build_hangs,
+    build_library,
+    gompd,
+    hung,
+    in_gdb,
+    shows,
+)
+
+
+def here(text, after=""):
+    return at("hangs.c", text, after)
+
+
+COPY = Path(
+    shutil.copy(RUNTIME_DIR / "libgomp.so.1", "libgomp-a34b3233.so.1")
+).resolve()
+
+# The arguments of hangs.c, and what must be said.
+HANGS = {
+    ("library_barrier",): [
+        r"\ADeadlock: .*waits at a barrier in library_smooth at library.c:\d+",
+        rf"called from library_barrier at {here('library_smooth (grid')}",
+        r"parallel loop",
+    ],
+    ("short_team",): [
+        rf"\AWarning: the parallel region at {here('/* inner')}.*asked for 2 threads and got 1",
+        r"OMP_MAX_ACTIVE_LEVELS=2",
+        r"is in sleep, called from wait_for_partner",
+    ],
+    ("two_pools",): [
+        r"\ADeadlock: 2 threads.*(queue|cache)_lock and (queue|cache)_lock",
+        rf"holds queue_lock, waits for cache_lock +serve at {here('/* second')}",
+        r"are only held up",
+    ],
+    ("many_pools",): [
+        r"\ANo deadlock",
+        rf"3 teams of \d+ in the parallel region at {here('omp_get_num_procs')}",
+        r"a pool of its own",
+    ],
+    ("second_runtime", str(COPY)): [r"2 OpenMP runtimes are loaded.*libgomp-a34b3233"],
+    ("skipped_source",): [
+        r"\ADeadlock: .*OpenMP 1/2\) waits for an iteration that .*OpenMP 0/2\) will never",
+        here("depend(sink"),
+    ],
+    ("missing_turn",): [r"\ADeadlock: .*turn at ordered", r"print_in_order at"],
+    ("lock_over_taskwait",): [
+        r"\ADeadlock: .*holds queue_lock while it waits at a taskwait",
+        rf"waits for queue_lock +lock_over_taskwait at {here('/* in the task')}",
+        rf"in the task at {here('/* consumer')}",
+    ],
+    ("lock_over_barrier",): [
+        r"\ADeadlock: queue_lock.*waits at a barrier",
+        here("omp barrier", "\nlock_over_barrier"),
+    ],
+    ("barrier_in_task",): [r"\ADeadlock: .*met a barrier inside a task in synchronise"],
+    ("only_a_barrier",): [
+        r"\ADeadlock: .*waits at a barrier in synchronise at hangs.c",
+        rf"called from only_a_barrier at {here('synchronise ();', 'only_a_barrier')}$",
+    ],
+    ("holder_ended",): [r"\ADeadlock: cache_lock.*a thread that has ended"],
+    ("holder_idle",): [
+        r"\ADeadlock: cache_lock.*now idle",
+        here("/* after the region"),
+    ],
+    ("uninitialised_lock",): [r"\AWaiting: .*cache_lock, which was never initialised"],
+    ("slow_holder",): [
+        r"\AWaiting: 2 threads .*holds the unnamed critical and is in pause"
+    ],
+    ("quiet_child",): [r"\ANo deadlock", r"its next parallel region will hang"],
+    ("ring", "40"): [
+        r"\ADeadlock: 40 threads.*forks\[0\]",
+        r"holds forks\[1\], waits for forks\[2\]",
+        r"and 32 more threads",
+    ],
+    ("many_tasks", "1000"): [r"1000 instances of the task .* are blocked"],
+}
+
+CRASHES = {
+    "recursion": [
+        r"\AStack overflow: .* in descend",
+        r"more calls from the same",
+        r"main \(",
+    ],
+    "orphan_aborts": [
+        r"\ACrash: .*SIGABRT \(abort\) in check_input",
+        rf"The task at {here('/* orphan')}.*created by a task that has ended",
+        r"main \(",
+    ],
+}
+
+NAMES = {
+    "lock-names.cc": [
+        r"holds bank::reserve\[1\]\[2\]\.lock, waits for ledger\.accounts\[5\]\.lock",
+        r"holds ledger\.fees->lock, waits for branches\[7\]\.lock",
+        r"holds audit_lock, waits for stripes\[2\]",
+        rf"bank::Ledger<double>::settle at {at('lock-names.cc', '% 6')}",
+    ],
+    "lock-names.f90": [
+        r"holds mesh::edges\(2,3\), waits for mesh::cells\(5\)%guard +mesh::relax at",
+        r"holds journal, waits for mesh::edges\(2,3\) +mesh::relax at",
+    ],
+}
+MANGLED = ("_omp_fn", "_Z", "_MOD_", "MAIN__")
+
+
+def why(*command, **options):
+    with hung(*command, **options) as pid:
+        result = gompd("why", str(pid))
+    return result.stdout + result.stderr
+
+
+# Without optimisation, only those whose frames differ are worth the time again.
+for level in LEVELS:
+    program = build_hangs(level)
+    for (case, *arguments), patterns in HANGS.items():
+        if level == "-O2" or "barrier" in case:
+            ways = {"forks": case == "quiet_child", "spins": case == "skipped_source"}
+            text = why(program, case, *arguments, **ways)
+            shows(f"{case} {level}", text, *patterns, never=MANGLED)
+    for case, patterns in CRASHES.items():
+        _, text = in_gdb(["--args", program, case], "run", "omp why")
+        shows(f"{case} {level}", text, *patterns, never=MANGLED)
+    for source, patterns in NAMES.items():
+        program = build(source, level, name=f"{source}{level}")
+        if program is not None:
+            shows(f"{source} {level}", why(program), *patterns, never=MANGLED)
+
+script = f"import ctypes; ctypes.PyDLL('{build_library('python-callback.c', '-O2')}').train()"
+shows(
+    "workers wait for the GIL",
+    why(sys.executable, "-c", script),
+    r"\AWaiting: .*\(OpenMP 1-2 of 3\), which wait for Python's GIL.*report_progress",
+    r"Py_BEGIN_ALLOW_THREADS",
+)
+
+shows(
+    "without -g",
+    why(build("lock-cycle.c", "-g0", "-O2")),
+    r"holds checking_lock, waits for savings_lock +transfer$",
+    r"in the parallel region in main",
+    never=MANGLED,
+)
+program = build("critical-reentry.f90", "-g0")
+if program is not None:
+    shows(
+        "Fortran without -g",
+        why(program),
+        r"holds critical \(logging\).*journal::record$",
+    )
