@@ -159,7 +159,7 @@ main (int, char **argv)
   const ompd_word_t versions[] = { 201811, 202011, 202111, 202411 };
   for (size_t i = 0; i < COUNT (versions); i++)
     {
-      set_scene ("version %d", (int)versions[i]);
+      set_scene ("version %d", (int) versions[i]);
       check_uninitialized ();
 
       /* The table need not outlive the call.  */

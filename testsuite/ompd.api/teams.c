@@ -57,8 +57,6 @@ int
 main (void)
 {
   teams ();
-  targets ();
-  teams ();
 
   truth_t region = REGION (ompd_generator_parallel);
 #pragma omp parallel num_threads(2)
@@ -71,5 +69,9 @@ main (void)
     }
   }
   REGION_ENDED (region);
+
+  /* Last, since libgomp itself reads freed memory at the end of any region
+     that comes after a deferred target task in serial code.  */
+  targets ();
   return 0;
 }

@@ -157,6 +157,11 @@ main (void)
   REGION_ENDED (region);
   AWAIT (region, 1, idle, NULL);
 
+  /* The next region is started from a team that serial code has borrowed.  */
+  int sum = 0;
+#pragma omp taskgroup task_reduction(+ : sum)
+  sum++;
+
   region = REGION (ompd_generator_parallel);
 #pragma omp parallel num_threads(2)
   {

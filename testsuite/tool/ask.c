@@ -158,7 +158,7 @@ ask_function (task_t *task)
 {
   ompd_address_t entry;
   return ANSWERS (ompd_get_task_function, task, &entry)
-	     ? (int64_t)entry.address
+	     ? (int64_t) entry.address
 	     : UNKNOWN;
 }
 

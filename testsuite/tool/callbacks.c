@@ -48,12 +48,12 @@ alloc_memory (ompd_size_t size, void **block)
 static ompd_rc_t
 free_memory (void *block)
 {
-  if (block == NULL || ((struct header *)block)[-1].mark != LIVE)
+  if (block == NULL || ((struct header *) block)[-1].mark != LIVE)
     {
       expect (false, "%p is freed, but is no block", block);
       return ompd_rc_bad_input;
     }
-  struct header *header = (struct header *)block - 1;
+  struct header *header = (struct header *) block - 1;
   usage.blocks--;
   usage.bytes -= header->size;
   explicit_bzero (header, sizeof *header + header->size);
@@ -64,7 +64,7 @@ free_memory (void *block)
 void
 free_block (const void *block)
 {
-  free_memory ((void *)block);
+  free_memory ((void *) block);
 }
 
 static ompd_rc_t

@@ -37,10 +37,10 @@ check_state (thread_t *thread, region_t *region, task_t *task)
   if (state == UNKNOWN)
     return;
   expect (is_enumerated_state (state), "state %#x is not enumerated",
-	  (int)state);
+	  (int) state);
   if (state >= ompt_state_wait_mutex && state <= ompt_state_wait_ordered)
     expect (wait_id != ompt_wait_id_none, "state %#x has no wait id",
-	    (int)state);
+	    (int) state);
   if (state == ompt_state_idle)
     expect (region == NULL && task == NULL, "an idle thread is at work");
   if (state == ompt_state_work_serial || state == ompt_state_work_parallel)
@@ -130,7 +130,7 @@ check_frame (const ompd_frame_info_t *frame, uint64_t *floor)
 	      && (frame->frame_flag
 		  & ~(ompt_frame_stackaddress | ompt_frame_application))
 		     == 0,
-	  "a frame has the flag %#x", (int)frame->frame_flag);
+	  "a frame has the flag %#x", (int) frame->frame_flag);
   expect (address >= *floor, "frame %#" PRIx64 " is below %#" PRIx64, address,
 	  *floor);
   *floor = address;
@@ -155,7 +155,7 @@ check_stacked_task (thread_t *thread, task_t *task, uint64_t *floor)
     return NULL;
   thread_t *member = ask_member (region, number);
   expect (member == NULL || same (THREAD_HANDLE, member, thread),
-	  "another thread has number %d", (int)number);
+	  "another thread has number %d", (int) number);
 
   task_t *below = ask_scheduling (task);
   if (ask_task_icv (task, "explicit-task-var") == 1)
@@ -168,7 +168,7 @@ check_stacked_task (thread_t *thread, task_t *task, uint64_t *floor)
   expect (below == NULL, "an implicit task has a scheduling task");
   task_t *listed = ask_member_task (region, number);
   expect (listed == NULL || same (TASK_HANDLE, listed, task),
-	  "another implicit task has number %d", (int)number);
+	  "another implicit task has number %d", (int) number);
   if (number != 0)
     return NULL;
   check_team (region);

@@ -184,9 +184,11 @@ check_kept_handles (struct process_notes *notes)
 	expect (rc == ompd_rc_stale_handle,
 		"the handle of line %d has ended, but gives code %d",
 		kept->line, rc);
-      else if (kept->kind == TASK_HANDLE
-	       && expect (rc != ompd_rc_stale_handle,
-			  "the task of line %d is stale", kept->line))
+      else if (kept->kind == TASK_HANDLE && rc == ompd_rc_stale_handle)
+	/* An initial task ends unannounced, as its thread exits.  */
+	expect (kept->generating == 0, "the task of line %d is stale",
+		kept->line);
+      else if (kept->kind == TASK_HANDLE)
 	check_task (notes, i, false);
     }
 }

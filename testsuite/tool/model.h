@@ -52,7 +52,10 @@ struct process_notes
   struct entity entities[MAX_ENTITIES];
   truth_t last_entity;
   bool main_thread_is_open;
-  uint64_t watched_lock;
+  /* It may still be within fork, where the parent's threads are listed.  */
+  bool just_forked;
+  /* For stepping: the program's own code, and the lock to watch.  */
+  uint64_t text_start, text_end, watched_lock;
 };
 
 /* The part of a thread's life between a begin and an end breakpoint.  */
@@ -81,7 +84,7 @@ struct thread_notes
 
   /* While it is stepped: what it has stated last, and the answers since.  */
   int may_wait;
-  bool holds;
+  bool holds, in_program;
   struct sample *samples;
 };
 
@@ -94,6 +97,8 @@ extern struct options
   unsigned long corpus_stops;
   /* It states a value for every ICV that there is.  */
   bool all_icvs;
+  /* It may be stuck.  */
+  bool may_hang;
 } options;
 
 /* model.c */
@@ -154,6 +159,10 @@ void check_brackets (struct thread *thread);
 void check_thread_exit (struct thread *);
 
 /* steps.c */
+
+/* Check that a snapshot accuses nobody and has no thread too many.  Return
+   the row of the thread that holds the watched lock.  */
+int64_t check_healthy (struct process_notes *);
 
 /* Ask about each thread of PROCESS, which has taken a step.  */
 void take_samples (struct process *process);

@@ -1,6 +1,6 @@
 /* ompd-check runs a program and checks what OMPD says of it.
 
-     ompd-check [-a API-VERSION] [-d] [-i] [-c STOPS] PROGRAM ARGUMENT...
+     ompd-check [-a API-VERSION] [-d] [-i] [-s] [-c STOPS] PROGRAM ARGUMENT...
 
    The options are those of struct options.  It prints its counts, and exits
    with 0 if all was well, 1 after a violation, and 2 if it could not run.
@@ -38,14 +38,14 @@ static unsigned long hits[BREAKPOINTS], stops, steps;
 static bool
 read_live (target_t *target, uint64_t address, size_t size, void *buffer)
 {
-  return tracee_read (((struct process_notes *)target)->process, address, size,
-		      buffer);
+  return tracee_read (((struct process_notes *) target)->process, address,
+		      size, buffer);
 }
 
 static uint64_t
 look_up_live (target_t *target, const char *name)
 {
-  const struct process *process = ((struct process_notes *)target)->process;
+  const struct process *process = ((struct process_notes *) target)->process;
   return find_symbol (process->threads->lwp, name);
 }
 
@@ -118,6 +118,8 @@ started (struct process *process)
   process->notes->process = process;
   process->notes->target.read = read_live;
   process->notes->target.look_up = look_up_live;
+  process->notes->text_start = find_symbol (process->pid, "_init");
+  process->notes->text_end = find_symbol (process->pid, "_fini");
   plant_breakpoints (process);
 }
 
@@ -131,6 +133,7 @@ forked (struct thread *parent, struct process *child)
   notes->process = child;
   notes->target.threads = NULL;
   notes->main_thread_is_open = false;
+  notes->just_forked = true;
   for (truth_t i = 1; i <= notes->last_entity; i++)
     {
       entity (notes, i)->handle = NULL;
@@ -172,10 +175,12 @@ hit (struct thread *thread, int breakpoint)
       return;
     }
   stops++;
+  notes->just_forked = false;
   if (breakpoint == STATEMENT)
     hear_statement (thread);
   else if (breakpoint < OMPD_BREAKPOINTS)
     check_breakpoint (thread, breakpoint);
+  check_healthy (notes);
   release_answers ();
   check_invariants (notes->space, &notes->target);
 }
@@ -184,13 +189,23 @@ static void
 stepped (struct thread *thread)
 {
   struct process *process = thread->process;
-  steps++;
-  set_scene ("step %" PRIu64 " at %#llx", process->clock,
-	     thread->registers.rip);
+  struct process_notes *notes = process->notes;
   list_threads (process);
+
+  /* A step within the program's own code changes nothing in the runtime.  */
+  uint64_t pc = thread->registers.rip;
+  bool was_in_program = thread->notes->in_program;
+  thread->notes->in_program = notes->text_start <= pc && pc < notes->text_end;
+  if (was_in_program && thread->notes->in_program)
+    return;
+
+  steps++;
+  set_scene ("step %" PRIu64 ", at %s%+" PRId64, process->clock,
+	     symbols[RUNTIME_READY],
+	     (int64_t) (pc - process->breakpoints[RUNTIME_READY]));
   take_samples (process);
   release_answers ();
-  check_invariants (process->notes->space, &process->notes->target);
+  check_invariants (notes->space, &notes->target);
 }
 
 /* Whether the program has passed all of its breakpoints under our eyes.  */
@@ -226,6 +241,7 @@ static void
 exited (struct process *process, int status)
 {
   set_scene ("the exit of a process");
+  printf ("status %d\n", status);
   if (options.corpus_stops == 0)
     {
       expect_equal (status, 0, "the wait status");
@@ -239,7 +255,7 @@ exited (struct process *process, int status)
 int
 main (int argc, char **argv)
 {
-  for (int option; (option = getopt (argc, argv, "+a:c:di")) != -1;)
+  for (int option; (option = getopt (argc, argv, "+a:c:dis")) != -1;)
     if (option == 'a')
       options.api_version = atol (optarg);
     else if (option == 'c')
@@ -248,6 +264,8 @@ main (int argc, char **argv)
       options.debug = true;
     else if (option == 'i')
       options.all_icvs = true;
+    else if (option == 's')
+      options.may_hang = true;
     else
       return 2;
   require (optind < argc, "no program is named");

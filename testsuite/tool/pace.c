@@ -18,11 +18,11 @@ static long
 next_system_call (const struct thread *thread)
 {
   const struct user_regs_struct *registers = &thread->registers;
-  if ((long)registers->orig_rax >= 0 && (long)registers->rax == -ERESTARTSYS)
+  if ((long) registers->orig_rax >= 0 && (long) registers->rax == -ERESTARTSYS)
     return registers->orig_rax;
   uint16_t code = 0;
   tracee_read (thread->process, registers->rip, sizeof code, &code);
-  return code == SYSCALL ? (long)registers->rax : -1;
+  return code == SYSCALL ? (long) registers->rax : -1;
 }
 
 static bool
@@ -34,7 +34,7 @@ would_sleep (const struct thread *thread)
   return next_system_call (thread) == SYS_futex
 	 && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET)
 	 && tracee_read (thread->process, registers->rdi, sizeof word, &word)
-	 && word == (uint32_t)registers->rdx;
+	 && word == (uint32_t) registers->rdx;
 }
 
 /* Whether YOUNGER goes before OLDER.  */

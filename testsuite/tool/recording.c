@@ -70,13 +70,13 @@ read_recorded (target_t *target, uint64_t address, size_t size, void *buffer)
   for (size_t done = 0; done < size;)
     {
       struct block *block
-	  = recorded_block ((struct recording *)target, address + done);
+	  = recorded_block ((struct recording *) target, address + done);
       if (block == NULL || block->lost)
 	return false;
       size_t offset = (address + done) % BLOCK_SIZE;
       size_t part = size - done < BLOCK_SIZE - offset ? size - done
 						      : BLOCK_SIZE - offset;
-      memcpy ((char *)buffer + done, (char *)block->words + offset, part);
+      memcpy ((char *) buffer + done, (char *) block->words + offset, part);
       block->seen |= (UINT64_C (2) << (offset + part - 1) / 8)
 		     - (UINT64_C (1) << offset / 8);
       done += part;
@@ -91,7 +91,7 @@ read_recorded (target_t *target, uint64_t address, size_t size, void *buffer)
 static uint64_t
 look_up_recorded (target_t *target, const char *name)
 {
-  struct recording *recording = (struct recording *)target;
+  struct recording *recording = (struct recording *) target;
   for (size_t i = 0; i < recording->symbol_count; i++)
     if (strcmp (recording->symbols[i].name, name) == 0)
       return recording->symbols[i].address;

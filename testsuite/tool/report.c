@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* One fault tends to show at every later stop.  */
-#define MAX_PRINTED 25
+#define MAX_PRINTED 200
 
 unsigned long expectations, violations;
 static char scene[200];
@@ -43,7 +43,7 @@ bool
 expect_equal (int64_t found, int64_t wanted, const char *what)
 {
   return expect (found == wanted, "%s is %#" PRIx64 ", not %#" PRIx64, what,
-		 (uint64_t)found, (uint64_t)wanted);
+		 (uint64_t) found, (uint64_t) wanted);
 }
 
 void

@@ -27,6 +27,9 @@ static const struct link
   LINK (loop, region, region),	      LINK (lock, owner, thread),
   LINK (depend, task, task),	      LINK (ordering, before, task),
   LINK (ordering, after, task),	      LINK (finding, region, region),
+  LINK (target, device, device),      LINK (target, thread, thread),
+  LINK (target, task, task),	      LINK (target, region, region),
+  LINK (mapping, device, device),
 };
 
 static const gompd_table_t node_tables[] = {
@@ -47,11 +50,12 @@ ompd_rc_t
 take_snapshot (space_t *space, const target_t *target,
 	       gompd_snapshot_t **snapshot)
 {
-  gompd_request_t request = { .size = sizeof request,
-			      .flags = GOMPD_REQUEST_FINDINGS,
-			      .runtime_count = 1,
-			      .thread_count = target->thread_count,
-			      .threads = target->threads };
+  gompd_request_t request
+      = { .size = sizeof request,
+	  .flags = GOMPD_REQUEST_FINDINGS | GOMPD_REQUEST_MAPPINGS,
+	  .runtime_count = 1,
+	  .thread_count = target->thread_count,
+	  .threads = target->threads };
   return gompd_take_snapshot (space, &request, snapshot);
 }
 
@@ -76,7 +80,7 @@ const void *
 get_row (gompd_snapshot_t *snapshot, gompd_table_t which, size_t index)
 {
   struct table table = get_table (snapshot, which);
-  return index < table.count ? (const char *)table.rows + index * table.stride
+  return index < table.count ? (const char *) table.rows + index * table.stride
 			     : NULL;
 }
 
@@ -86,7 +90,7 @@ check_link (gompd_snapshot_t *snapshot, const struct link *link)
   const char *row;
   for (size_t i = 0; (row = get_row (snapshot, link->from, i)); i++)
     {
-      int64_t index = *(const int64_t *)(row + link->offset);
+      int64_t index = *(const int64_t *) (row + link->offset);
       expect (index == GOMPD_NONE || get_row (snapshot, link->to, index),
 	      "%s is %" PRId64 " in row %zu", link->name, index, i);
     }
@@ -114,7 +118,7 @@ static uint64_t
 checksum (gompd_snapshot_t *snapshot)
 {
   uint64_t sum = 0;
-  for (gompd_table_t which = 0; which <= gompd_table_parts; which++)
+  for (gompd_table_t which = 0; which <= gompd_table_mappings; which++)
     {
       struct table table = get_table (snapshot, which);
       const uint64_t *words = table.rows;

@@ -7,7 +7,7 @@
 #include "ask.h"
 #include "callbacks.h"
 
-/* Take a snapshot of TARGET, with its tasks and its findings.  */
+/* Take a snapshot of TARGET, with all its tables.  */
 ompd_rc_t take_snapshot (space_t *, const target_t *target,
 			 gompd_snapshot_t **snapshot);
 

@@ -283,7 +283,7 @@ hear_statement (struct thread *thread)
   require (tracee_read (process, address, sizeof statement, &statement),
 	   "reading a statement");
   char *text = allocate (statement.text_size + 1);
-  tracee_read (process, (uintptr_t)statement.text, statement.text_size, text);
+  tracee_read (process, (uintptr_t) statement.text, statement.text_size, text);
   if (statement.verb == SAY_LEAVE)
     set_scene ("leaving the task of line %d, as thread %d",
 	       entity (process->notes, statement.subject)->line,

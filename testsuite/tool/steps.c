@@ -18,8 +18,8 @@ struct answers
 struct sample
 {
   struct sample *next;
-  /* Where the stepped thread was when these answers were first given.  */
-  uint64_t step, pc;
+  /* When these answers were first given.  */
+  uint64_t step;
   struct answers answers;
 };
 
@@ -47,14 +47,11 @@ take_sample (struct thread *thread, bool holds)
   if (last != NULL && memcmp (&last->answers, &answers, sizeof answers) == 0)
     return;
   thread->notes->samples = allocate (sizeof *last);
-  *thread->notes->samples = (struct sample){ last, thread->process->clock,
-					     thread->registers.rip, answers };
+  *thread->notes->samples
+      = (struct sample){ last, thread->process->clock, answers };
 }
 
-/* Check that a snapshot accuses nobody, and return the row of the thread
-   that holds the watched lock.  */
-
-static int64_t
+int64_t
 check_healthy (struct process_notes *notes)
 {
   gompd_snapshot_t *snapshot;
@@ -63,8 +60,13 @@ check_healthy (struct process_notes *notes)
     return GOMPD_NONE;
   check_snapshot (snapshot);
   const gompd_finding_row_t *stuck = stuck_finding (snapshot);
-  expect (stuck == NULL, "finding %d calls a healthy program stuck",
-	  stuck ? (int)stuck->kind : 0);
+  if (!notes->just_forked)
+    expect_equal (row_count (snapshot, gompd_table_threads),
+		  notes->target.thread_count,
+		  "the number of threads in a snapshot");
+  expect (stuck == NULL || options.may_hang,
+	  "finding %d calls a healthy program stuck",
+	  stuck ? (int) stuck->kind : 0);
 
   int64_t state = gompd_lock_free, owner = GOMPD_NONE;
   if (notes->watched_lock != 0)
@@ -72,7 +74,7 @@ check_healthy (struct process_notes *notes)
 	gompd_get_lock_owner (snapshot, notes->watched_lock, &state, &owner),
 	"gompd_get_lock_owner");
   expect (state <= gompd_lock_held_by_unknown, "the lock is in state %d",
-	  (int)state);
+	  (int) state);
   gompd_rel_snapshot (snapshot);
   return state == gompd_lock_held ? owner : GOMPD_NONE;
 }
@@ -162,13 +164,13 @@ check_sample (struct thread *thread, const struct thread_notes *before,
     holds_ok = answers->holds;
 
   expect (task_ok && region_ok && state_ok && holds_ok,
-	  "step %" PRIu64 " at %#" PRIx64 " had the wrong%s%s%s%s: state %#x, "
+	  "step %" PRIu64 " had the wrong%s%s%s%s: state %#x, "
 	  "function %#" PRIx64 ", number %d, level %d, size %d",
-	  sample->step, sample->pc, task_ok ? "" : " task",
-	  region_ok ? "" : " region", state_ok ? "" : " state",
-	  holds_ok ? "" : " owner", (int)answers->state,
-	  (uint64_t)answers->function, (int)answers->thread_num,
-	  (int)answers->level, (int)answers->size);
+	  sample->step, task_ok ? "" : " task", region_ok ? "" : " region",
+	  state_ok ? "" : " state", holds_ok ? "" : " owner",
+	  (int) answers->state, (uint64_t) answers->function,
+	  (int) answers->thread_num, (int) answers->level,
+	  (int) answers->size);
 }
 
 void

@@ -17,14 +17,14 @@
 static uint64_t
 search_image (const Elf64_Ehdr *image, const char *name, bool is_program)
 {
-  const char *bytes = (const char *)image;
-  const Elf64_Shdr *sections = (const void *)(bytes + image->e_shoff);
+  const char *bytes = (const char *) image;
+  const Elf64_Shdr *sections = (const void *) (bytes + image->e_shoff);
   for (const Elf64_Shdr *table = sections; table < sections + image->e_shnum;
        table++)
     if (table->sh_type == SHT_DYNSYM
 	|| (is_program && table->sh_type == SHT_SYMTAB))
       {
-	const Elf64_Sym *symbols = (const void *)(bytes + table->sh_offset);
+	const Elf64_Sym *symbols = (const void *) (bytes + table->sh_offset);
 	const char *names = bytes + sections[table->sh_link].sh_offset;
 	for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
 	  if (symbols[i].st_shndx != SHN_UNDEF

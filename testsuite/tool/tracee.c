@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -18,19 +19,46 @@
 static const struct tracee_client *client;
 static struct process *processes;
 
+/* Memory that has been read since any thread last ran or was written to.  */
+#define LINE_SIZE 1024
+static struct line
+{
+  const struct process *process;
+  uint64_t address, epoch;
+  unsigned char bytes[LINE_SIZE];
+} cache[251];
+static uint64_t epoch = 1;
+
 bool
 tracee_read (const struct process *process, uint64_t address, size_t size,
 	     void *buffer)
 {
-  return pread (process->memory, buffer, size, address) == (ssize_t)size;
+  size_t offset = address % LINE_SIZE;
+  if (size > LINE_SIZE - offset)
+    return pread (process->memory, buffer, size, address) == (ssize_t) size;
+
+  struct line *line = &cache[address / LINE_SIZE % COUNT (cache)];
+  if (line->process != process || line->address != address - offset
+      || line->epoch != epoch)
+    {
+      if (pread (process->memory, line->bytes, LINE_SIZE, address - offset)
+	  != LINE_SIZE)
+	return false;
+      line->process = process;
+      line->address = address - offset;
+      line->epoch = epoch;
+    }
+  memcpy (buffer, line->bytes + offset, size);
+  return true;
 }
 
 void
 tracee_write (const struct process *process, uint64_t address, size_t size,
 	      const void *buffer)
 {
-  require (pwrite (process->memory, buffer, size, address) == (ssize_t)size,
+  require (pwrite (process->memory, buffer, size, address) == (ssize_t) size,
 	   "writing to the program");
+  epoch++;
 }
 
 void
@@ -201,6 +229,7 @@ collect (void)
   int status;
   pid_t lwp = waitpid (-1, &status, __WALL);
   require (lwp > 0, "waitpid");
+  epoch++;
   struct thread *thread = find_thread (lwp);
   int event = status >> 16;
   if (!WIFSTOPPED (status))
@@ -234,7 +263,7 @@ collect (void)
 static void
 resume (struct thread *thread, enum __ptrace_request how)
 {
-  ptrace (how, thread->lwp, 0, (long)thread->signal);
+  ptrace (how, thread->lwp, 0, (long) thread->signal);
   thread->signal = 0;
   thread->running = true;
 }

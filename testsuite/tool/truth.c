@@ -146,7 +146,7 @@ static int
 is_program_code (uintptr_t address)
 {
   Dl_info found, own;
-  return !dladdr ((void *)address, &found) || !dladdr (&stepped, &own)
+  return !dladdr ((void *) address, &found) || !dladdr (&stepped, &own)
 	 || found.dli_fbase == own.dli_fbase;
 }
 
@@ -159,7 +159,7 @@ note_frame (struct _Unwind_Context *context, void *data)
   uintptr_t address = _Unwind_GetIP (context);
   if (unwinding->depth < 0)
     {
-      unwinding->depth += address == (uintptr_t)unwinding->return_address;
+      unwinding->depth += address == (uintptr_t) unwinding->return_address;
       return _URC_NO_REASON;
     }
   if (unwinding->depth == 0)
@@ -176,7 +176,7 @@ truth_t __attribute__ ((noipa)) truth_task (int line, truth_t origin)
 {
   void *caller = __builtin_return_address (0);
   struct unwinding unwinding = { .return_address = caller, .depth = -1 };
-  unwinding.body.function = (uintptr_t)_Unwind_FindEnclosingFunction (caller);
+  unwinding.body.function = (uintptr_t) _Unwind_FindEnclosingFunction (caller);
   if (!stepped)
     _Unwind_Backtrace (note_frame, &unwinding);
   return SAY (TASK, .subject = origin, .body = unwinding.body);
@@ -202,7 +202,7 @@ truth_await (int line, truth_t region, int number, ompt_state_t state,
   for (int naps = 0;; naps++)
     {
       int64_t reply = SAY (AWAIT, .subject = region, .number = number,
-			   .state = state, .address = (uintptr_t)object,
+			   .state = state, .address = (uintptr_t) object,
 			   .last_try = naps == MAX_NAPS, .text = "");
       if (reply != NOT_YET)
 	return reply;
@@ -252,7 +252,7 @@ void
 truth_pace (int line, int pace, const void *lock)
 {
   stepped = pace != 0;
-  SAY (PACE, .number = pace, .address = (uintptr_t)lock, .text = "");
+  SAY (PACE, .number = pace, .address = (uintptr_t) lock, .text = "");
 }
 
 void
@@ -292,6 +292,6 @@ truth_wait_for_threads (int count)
   /* The directory has two links of its own, and one for each thread.  */
   struct stat tasks;
   while (stat ("/proc/self/task", &tasks) == 0
-	 && (int)tasks.st_nlink != count + 2)
+	 && (int) tasks.st_nlink != count + 2)
     nap ();
 }
