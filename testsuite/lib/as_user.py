@@ -152,8 +152,11 @@ def running(*command, env=None, **options):
 
 
 @contextlib.contextmanager
-def hung(program, *arguments, forks=False, spins=False, **options):
-    """Give the pid of PROGRAM, or of the child that it names, once that hangs."""
+def hung(program, *arguments, forks=False, restless=None, **options):
+    """Give the pid of PROGRAM, or of the child that it names, once that hangs.
+
+    One that never sleeps for long hangs when its explanation matches RESTLESS.
+    """
     with running(GOMPD, "run", program, *arguments, **options) as process:
         pid = int(process.stdout.readline()) if forks else process.pid
         real = os.path.realpath(program)
@@ -163,8 +166,8 @@ def hung(program, *arguments, forks=False, spins=False, **options):
                 b"libgomp" in Path(f"/proc/{pid}/maps").read_bytes() or "static" in real
             )
         )
-        if spins:
-            wait_until(lambda: gompd("why", str(pid)).returncode == 1)
+        if restless:
+            wait_until(lambda: re.search(restless, gompd("why", str(pid)).stdout))
         else:
             settle(pid)
         yield pid

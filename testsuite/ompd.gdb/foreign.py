@@ -40,9 +40,10 @@ convert = shutil.which("convert-im6.q16")
 if convert is None:
     unsupported("needs Debian's imagemagick")
 else:
-    blur = ["-size", "600x600", "gradient:red-blue", "-swirl", "90", "-blur", "0x3"]
+    # It gives a picture with few rows to one thread.
+    swirl = ["-size", "100x15000", "gradient:red-blue", "-swirl", "90"]
     try_on_our_runtime(
-        "ImageMagick", [convert, *blur, "-format", "%#", "info:"], "Magick"
+        "ImageMagick", [convert, *swirl, "-format", "%#", "info:"], "Magick"
     )
 
 MULTIPLY = """

@@ -126,7 +126,10 @@ for level in LEVELS:
     program = build_hangs(level)
     for (case, *arguments), patterns in HANGS.items():
         if level == "-O2" or "barrier" in case:
-            ways = {"forks": case == "quiet_child", "spins": case == "skipped_source"}
+            ways = {
+                "forks": case == "quiet_child",
+                "restless": "Deadlock" if case == "skipped_source" else None,
+            }
             text = why(program, case, *arguments, **ways)
             shows(f"{case} {level}", text, *patterns, never=MANGLED)
     for case, patterns in CRASHES.items():
@@ -140,7 +143,7 @@ for level in LEVELS:
 script = f"import ctypes; ctypes.PyDLL('{build_library('python-callback.c', '-O2')}').train()"
 shows(
     "workers wait for the GIL",
-    why(sys.executable, "-c", script),
+    why(sys.executable, "-c", script, restless="1-2 of 3.*GIL"),
     r"\AWaiting: .*\(OpenMP 1-2 of 3\), which wait for Python's GIL.*report_progress",
     r"Py_BEGIN_ALLOW_THREADS",
 )

@@ -82,6 +82,7 @@ class Frame:
     def __init__(self, site: Site, frame: gdb.Frame | None = None, sp: int = 0) -> None:
         self.site = site
         self.gdb_frame = frame
+        # 0 for callers in the runtime, where it is of no use.
         self.sp = sp
         self.type = gdb.TAILCALL_FRAME if frame is None else frame.type()
 
@@ -149,8 +150,10 @@ class Stack:
         else:
             # A return address may belong to the next line, or the next function.
             has_called = newer is not None and newer.type != gdb.SIGTRAMP_FRAME
-            self._address, self._inline_depth = frame.pc() - has_called, 0
-            sp = debugger.as_address(frame.read_register("sp")) + _cfa_offset()
+            self._address, self._inline_depth = max(0, frame.pc() - has_called), 0
+            sp = 0
+            if not (has_called and is_runtime_code(self._address)):
+                sp = debugger.as_address(frame.read_register("sp")) + _cfa_offset()
         kind = frame.type()
         key = self._address, self._inline_depth, kind
         site = _known_sites().get(key)

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Iterator
 
 import gdb
@@ -15,20 +14,17 @@ from gompd.target.process import Process
 
 # The routines by which a task enters each kind of wait.
 _ENTRIES = {
-    wait: re.compile(pattern)
-    for wait, pattern in {
-        "lock": r"omp_set_(nest_)?lock|GOMP_(critical|atomic)\w*_start",
-        "barrier": r"GOMP_(barrier|(loop|sections)_end(?!_nowait)|single_copy)",
-        "children": r"GOMP_taskwait(?!_depend)",
-        "taskgroup": r"GOMP_(taskgroup_end|taskloop)",
-        "dependences": r"GOMP_(taskwait_depend|task\b)",
-        "event": r"GOMP_task\b",
-        "ordered": r"GOMP_(ordered_start|loop_end)",
-        "target": r"GOMP_target",
-        "pool": r"GOMP_parallel|omp_pause",
-        "region": r"GOMP_(parallel|teams|target)",
-        "task": r"GOMP_(task|barrier|(loop|sections)_end(?!_nowait))",
-    }.items()
+    "lock": r"omp_set_(nest_)?lock|GOMP_(critical|atomic)\w*_start",
+    "barrier": r"GOMP_(barrier|(loop|sections)_end(?!_nowait)|single_copy)",
+    "children": r"GOMP_taskwait(?!_depend)",
+    "taskgroup": r"GOMP_(taskgroup_end|taskloop)",
+    "dependences": r"GOMP_(taskwait_depend|task\b)",
+    "event": r"GOMP_task\b",
+    "ordered": r"GOMP_(ordered_start|loop_end)",
+    "target": r"GOMP_target",
+    "pool": r"GOMP_parallel|omp_pause",
+    "region": r"GOMP_(parallel|teams|target)",
+    "task": r"GOMP_(task|barrier|(loop|sections)_end(?!_nowait))",
 }
 
 
@@ -48,6 +44,29 @@ def tasks_on_stack(thread: Thread) -> list[Task]:
     return list(tasks)
 
 
+def _take_frames(
+    task: Task, frames: Iterator[Frame], has_entered: bool
+) -> tuple[list[Frame], list[Frame]]:
+    """Take TASK's from FRAMES.  Return them, and those that were taken too many."""
+    own: list[Frame] = []
+    for frame in frames:
+        # A signal handler may run on a stack of its own, at any address.
+        if frame.sp < task.exit_frame:
+            has_entered = True
+        elif has_entered and frame.type != gdb.TAILCALL_FRAME:
+            older = [frame]
+            while own and own[-1].type == gdb.TAILCALL_FRAME:
+                older.insert(0, own.pop())
+            return own, older
+        own.append(frame)
+        # Unwinding is most of the cost, so stop at the first frame if it shows.
+        site = frame.site
+        is_whole = site.is_outlined and not site.is_inlined
+        if is_whole and tailcalls.entry_of(site.address) == task.function:
+            break
+    return own, []
+
+
 def _split(
     process: Process, thread: Thread
 ) -> Iterator[tuple[Task | None, list[Frame]]]:
@@ -62,19 +81,8 @@ def _split(
             # Without a bound it is an initial task, or outside its body.
             yield task, [] if task.function else list(frames)
             continue
-        own: list[Frame] = []
-        # A signal handler may run on a stack of its own, at any address.
-        has_entered = False
-        for frame in frames:
-            if frame.sp < task.exit_frame:
-                has_entered = True
-            elif has_entered and frame.type != gdb.TAILCALL_FRAME:
-                older = [frame]
-                while own and own[-1].type == gdb.TAILCALL_FRAME:
-                    older.insert(0, own.pop())
-                frames = itertools.chain(older, frames)
-                break
-            own.append(frame)
+        own, older = _take_frames(task, frames, has_entered=task is not thread.task)
+        frames = itertools.chain(older, frames)
         yield task, own
 
 

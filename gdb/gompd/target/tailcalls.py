@@ -60,7 +60,7 @@ def _callee(name: str, target: int) -> int | None:
     return found if found != target else None
 
 
-def _paths(start: int, goal: re.Pattern[str] | int) -> list[list[int]]:
+def _paths(start: int, goal: str | int) -> list[list[int]]:
     """Return each series of jumps from the function START to GOAL.
 
     GOAL is the start of a function, or a pattern for names in the runtime.
@@ -71,7 +71,7 @@ def _paths(start: int, goal: re.Pattern[str] | int) -> list[list[int]]:
         for jump in branches(function):
             if jump.is_call or not jump.name or jump.target == function:
                 continue
-            if isinstance(goal, re.Pattern) and goal.match(jump.name):
+            if isinstance(goal, str) and re.match(goal, jump.name):
                 complete.append([*path, jump.address])
                 continue
             callee = _callee(jump.name, jump.target)
@@ -103,7 +103,7 @@ def _sites_at(address: int) -> list[Site]:
 
 
 @debugger.cached
-def between(start: int, goal: re.Pattern[str] | int) -> list[Site]:
+def between(start: int, goal: str | int) -> list[Site]:
     """Return the frames, newest first, that jumped from START to GOAL.
 
     Where there are several ways, only START is sure, and its line is unknown.

@@ -143,8 +143,8 @@ def _barrier_mismatch(narrator: Narrator, finding: Finding) -> Account:
     cure = (
         "every thread of a team must meet the same barriers and worksharing "
         "constructs (for, sections, single). Move this one out of code that only "
-        "some threads run, such as an if, a single or the body of a parallel loop; "
-        "or give it a parallel region of its own; or add nowait."
+        "some threads run, such as an if, a single or the body of a parallel loop, "
+        "or give it a parallel region of its own."
     )
     if in_task:
         message = (

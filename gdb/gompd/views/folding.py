@@ -37,7 +37,8 @@ def _address(frame: gdb.Frame) -> int:
     newer = frame.newer()
     while newer is not None and newer.type() == gdb.INLINE_FRAME:
         newer = newer.newer()
-    return int(frame.pc() - (newer is not None and newer.type() != gdb.SIGTRAMP_FRAME))
+    has_called = newer is not None and newer.type() != gdb.SIGTRAMP_FRAME
+    return max(0, int(frame.pc()) - has_called)
 
 
 @debugger.cached
@@ -58,9 +59,10 @@ def _labelled(decorated: FrameDecorator) -> FrameDecorator:
     name, address = debugger.text(frame.name), _address(frame)
     symbol = None if frame.function() else symbols.symbol_at(address)
     if not symbols.is_outlined(symbol[0] if symbol else name):
-        # Left alone, gdb 13 would print "main() ()" for C++.
-        has_parameters = frame.function() and frame.language() == "c++"
-        return _Renamed(decorated, name) if has_parameters else decorated
+        # Left alone, gdb 13 would print "main() ()" for C++, and no "??".
+        if not name or (frame.function() and frame.language() == "c++"):
+            return _Renamed(decorated, name or "??")
+        return decorated
     block = symbols.function_block(address)
     function = tailcalls.entry_of(address) or (block.start if block else address)
     site = frames.Site(address)
@@ -78,5 +80,5 @@ def fold(stack: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
             continue
         *_, entry = run
         caller = entry.inferior_frame().older()
-        routine = tailcalls.routine_called_from(caller.pc() - 1) if caller else ""
+        routine = tailcalls.routine_called_from(_address(caller)) if caller else ""
         yield _Runtime(entry, backtrace.runtime_label(routine))
