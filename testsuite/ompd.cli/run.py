@@ -90,7 +90,8 @@ linked = write_source(
 )
 loading = write_source(
     "loading.c",
-    f"{HEADERS}int main (int n, char **v) {{ dlopen (v[n - 1], RTLD_NOW); {SHOW_MAPS} }}",
+    f"{HEADERS}int main (int n, char **v) "
+    f"{{ dlopen (v[n - 1], RTLD_NOW); {SHOW_MAPS} }}",
 )
 rpath = f"-Wl,--disable-new-dtags,-rpath,{other}"
 execute(*CC, loading, rpath, "-o", "loading")
@@ -108,7 +109,8 @@ for name, command in {
     "Python": [
         sys.executable,
         "-c",
-        "import ctypes; ctypes.CDLL('libgomp.so.1'); print(open('/proc/self/maps').read())",
+        "import ctypes; ctypes.CDLL('libgomp.so.1'); "
+        "print(open('/proc/self/maps').read())",
     ],
 }.items():
     result = gompd("run", *command)

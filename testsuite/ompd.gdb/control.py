@@ -24,6 +24,7 @@ def line(text):
 
 
 CRASH = "crash-in-task.c"
+OUTER = line_of(CRASH, "omp parallel", "solve (int")
 for level in LEVELS:
     session(
         f"one stack {level}",
@@ -33,8 +34,10 @@ for level in LEVELS:
             [
                 "omp backtrace",
                 rf"^#1 +sweep \[task at line {line_of(CRASH, 'omp task')}\]",
-                rf"^#4 +solve \[parallel region at line {line_of(CRASH, 'omp parallel', 'solve (int')}\]",
-                rf"started that region:\n#5 +solve \(step=41\).*\n#6 +main \(\) at {at(CRASH, 'solve (41')}",
+                r"^#4 +solve \[parallel region at line "
+                rf"{OUTER}\]",
+                r"started that region:\n#5 +solve \(step=41\).*\n#6 +main \(\) at "
+                rf"{at(CRASH, 'solve (41')}",
             ],
             ["omp backtrace 1", r"\A.*\n#0 .*\n\Z"],
             ["omp down", r"newest frame is selected"],
@@ -66,7 +69,8 @@ for level in LEVELS:
             ],
             [
                 "run",
-                rf"^Catchpoint 1 .*parallel region at {here('/* each cycle')}, in advance",
+                rf"^Catchpoint 1 .*parallel region at {here('/* each cycle')}, in "
+                r"advance",
             ],
             ["print cycle", r"= 2$"],
             ["print $_omp_level()", r"= 0$"],
@@ -77,7 +81,8 @@ for level in LEVELS:
                 rf"^{line('/* first statement')} ",
             ],
             [
-                "print $_omp_level() * 100 + $_omp_num_threads() * 10 + $_omp_in_parallel()",
+                "print $_omp_level() * 100 + $_omp_num_threads() * 10 + "
+                "$_omp_in_parallel()",
                 r"= 121$",
             ],
             ["backtrace", r"^#0 +advance \[parallel region at line"],

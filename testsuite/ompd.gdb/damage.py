@@ -30,15 +30,22 @@ EVERYTHING = [
 ]
 
 # These reach into the runtime by its debug information, which only a test may.
-TEAM = "gomp_tls_data.ts.team"
+TEAM, TASK = "gomp_tls_data.ts.team", "gomp_tls_data.task"
+
+
+def overwrite(pointer, size):
+    address = f"int(gdb.parse_and_eval('{pointer}'))"
+    return f"python gdb.selected_inferior().write_memory({address}, b'\\xa5' * {size})"
+
+
 DAMAGE = {
     "a wild team": f"set var {TEAM} = (void *) 0x1231",
     "an absurd team size": f"set var {TEAM}->nthreads = 0x7fffffff",
-    "a wild task": "set var gomp_tls_data.task = (void *) 0x1231",
-    "a task that is its own parent": "set var gomp_tls_data.task->parent = gomp_tls_data.task",
+    "a wild task": f"set var {TASK} = (void *) 0x1231",
+    "a task that is its own parent": f"set var {TASK}->parent = {TASK}",
     "a team inside itself": f"set var {TEAM}->prev_ts.team = {TEAM}",
-    "a wiped team": f"python gdb.selected_inferior().write_memory(int(gdb.parse_and_eval('{TEAM}')), b'\\xa5' * 1024)",
-    "a smashed stack": "python gdb.selected_inferior().write_memory(int(gdb.parse_and_eval('$sp')), b'\\xa5' * 512)",
+    "a wiped team": overwrite(TEAM, 1024),
+    "a smashed stack": overwrite("$sp", 512),
 }
 
 program = build("unfulfilled-event.c", "-O0")

@@ -52,7 +52,8 @@ n = 300
 a = (ctypes.c_double * n**2)(*(i % 17 / 7 for i in range(n**2)))
 c = type(a)()
 one, zero = ctypes.c_double(1), ctypes.c_double(0)
-ctypes.CDLL(sys.argv[1]).cblas_dgemm(101, 111, 111, n, n, n, one, a, n, a, n, zero, c, n)
+blas = ctypes.CDLL(sys.argv[1])
+blas.cblas_dgemm(101, 111, 111, n, n, n, one, a, n, a, n, zero, c, n)
 print(hashlib.sha256(c).hexdigest())
 """
 libraries = glob.glob("/usr/lib/*/openblas-openmp/libopenblas.so.0")

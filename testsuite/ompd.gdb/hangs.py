@@ -35,7 +35,8 @@ HANGS = {
         r"parallel loop",
     ],
     ("short_team",): [
-        rf"\AWarning: the parallel region at {here('/* inner')}.*asked for 2 threads and got 1",
+        rf"\AWarning: the parallel region at {here('/* inner')}.*asked for 2 threads "
+        r"and got 1",
         r"OMP_MAX_ACTIVE_LEVELS=2",
         r"is in sleep, called from wait_for_partner",
     ],
@@ -49,9 +50,13 @@ HANGS = {
         rf"3 teams of \d+ in the parallel region at {here('omp_get_num_procs')}",
         r"a pool of its own",
     ],
-    ("second_runtime", str(COPY)): [r"2 OpenMP runtimes are loaded.*libgomp-a34b3233"],
+    ("second_runtime", str(COPY)): [
+        r"2 OpenMP runtimes are loaded.*libgomp-a34b3233",
+        r"^  /.*libgomp-a34b3233.so.1$",
+    ],
     ("skipped_source",): [
-        r"\ADeadlock: .*OpenMP 1/2\) waits for an iteration that .*OpenMP 0/2\) will never",
+        r"\ADeadlock: .*OpenMP 1/2\) waits for an iteration that .*OpenMP 0/2\) will "
+        r"never",
         here("depend(sink"),
     ],
     ("missing_turn",): [r"\ADeadlock: .*turn at ordered", r"print_in_order at"],
@@ -140,7 +145,8 @@ for level in LEVELS:
         if program is not None:
             shows(f"{source} {level}", why(program), *patterns, never=MANGLED)
 
-script = f"import ctypes; ctypes.PyDLL('{build_library('python-callback.c', '-O2')}').train()"
+extension = build_library("python-callback.c", "-O2")
+script = f"import ctypes; ctypes.PyDLL('{extension}').train()"
 shows(
     "workers wait for the GIL",
     why(sys.executable, "-c", script, restless="1-2 of 3.*GIL"),

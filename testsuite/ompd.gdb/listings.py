@@ -85,7 +85,8 @@ shows(
     tasks,
     r"^Task 1: initial task: suspended",
     rf"^    Task \d: task at {here('/* producer')}.*queued; depend\(out: first\)",
-    rf"^    Task \d: task at {here('/* consumer')}.*blocked on task \d; depend\(in: first\)",
+    rf"^    Task \d: task at {here('/* consumer')}.*blocked on task \d; depend\(in: "
+    r"first\)",
     rf"^    Task \d: task at {here('/* at once')}.*running on Thread 1; undeferred",
     r"3 explicit tasks: 1 running, 1 queued, 1 blocked",
 )
@@ -190,3 +191,19 @@ for name, text in zip(MANY, outputs):
     shows(f"{name} with 256 threads", text, r"\b25[56]\b")
     check(f"{name} fits a screen", len(text.splitlines()) <= 24, text)
 check("-all lists each thread", every.count("wait_lock") == 256, every)
+
+# Ctrl-C, pressed just as the library starts on a long list of tasks.
+INTERRUPT = (
+    "python from gompd.target import callbacks; import os, signal; "
+    "check = callbacks._Call.check_progress; "
+    "callbacks._Call.check_progress = "
+    "lambda call: (os.kill(os.getpid(), signal.SIGINT), check(call))"
+)
+with hung(build_hangs("-O2"), "many_tasks", "10000") as pid:
+    tasks, _, stopped, after = in_gdb(
+        pid, "info omp tasks", INTERRUPT, "info omp tasks", "info omp threads"
+    )
+shows("many tasks", tasks, r"10000 alike", r"10001 explicit tasks")
+check("many tasks fit a screen", len(tasks.splitlines()) <= 24, tasks)
+shows("Ctrl-C stops a listing", stopped, r"\AQuit")
+shows("the commands work after Ctrl-C", after, "wait_barrier")

@@ -28,8 +28,10 @@ STORIES = {
         1,
         [
             r"Deadlock.*checking_lock and savings_lock",
-            rf"OpenMP 0/2\) holds checking_lock, waits for savings_lock +transfer at {at(CYCLE, '(to)')}",
-            rf"OpenMP 1/2\) holds savings_lock, waits for checking_lock +transfer at {at(CYCLE, '(to)')}",
+            r"OpenMP 0/2\) holds checking_lock, waits for savings_lock +transfer at "
+            rf"{at(CYCLE, '(to)')}",
+            r"OpenMP 1/2\) holds savings_lock, waits for checking_lock +transfer at "
+            rf"{at(CYCLE, '(to)')}",
             rf"in the parallel region at {at(CYCLE, 'omp parallel')}, in main",
         ],
     ),
@@ -38,7 +40,8 @@ STORIES = {
         1,
         [
             r"Deadlock.*waits for critical \(logging\), which it holds itself",
-            rf"holds critical \(logging\).*journal::record at {at(REENTRY, '!$omp critical')}",
+            r"holds critical \(logging\).*journal::record at "
+            rf"{at(REENTRY, '!$omp critical')}",
             r"Threads \d(-|, )\d .* wait for critical \(logging\) +solver at",
         ],
     ),
@@ -46,15 +49,18 @@ STORIES = {
         "abandoned-lock",
         1,
         [
-            r"Deadlock: table_lock.*\(OpenMP 2/4\), which has reached the end of the region",
-            rf"0-1, 3 of 4\) wait for table_lock +insert at {at('abandoned-lock.c', 'omp_set_lock')}",
+            r"Deadlock: table_lock.*\(OpenMP 2/4\), which has reached the end of the "
+            r"region",
+            r"0-1, 3 of 4\) wait for table_lock +insert at "
+            rf"{at('abandoned-lock.c', 'omp_set_lock')}",
         ],
     ),
     "barrier-mismatch.c": (
         "barrier-mismatch",
         1,
         [
-            r"Deadlock.*\(OpenMP 1, 3 of 4\) wait at a barrier in smooth at barrier-mismatch.c"
+            r"Deadlock.*\(OpenMP 1, 3 of 4\) wait at a barrier in smooth at "
+            r"barrier-mismatch.c"
             r".*\(OpenMP 0, 2 of 4\) are at the end of the region and will never come",
             rf"called from main at {at('barrier-mismatch.c', 'smooth ();')}$",
         ],
@@ -63,7 +69,8 @@ STORIES = {
         "unfulfilled-event",
         1,
         [
-            rf"Deadlock.*event of the detached task at {at(EVENT, 'detach(')}, in exchange_halo",
+            rf"Deadlock.*event of the detached task at {at(EVENT, 'detach(')}, in "
+            r"exchange_halo",
             rf"task at {at(EVENT, 'depend(in')}.*depend\(in: halo\[0\]\), is blocked",
             rf"waits at a taskwait +exchange_halo at {at(EVENT, 'omp taskwait')}",
         ],
@@ -90,7 +97,8 @@ STORIES = {
         "stack-overflow",
         1,
         [
-            r"Stack overflow: .*OpenMP 1/2.*stack of 1 MiB in integrate at.*past its end",
+            r"Stack overflow: .*OpenMP 1/2.*stack of 1 MiB in integrate at.*past its "
+            r"end",
             r"OMP_STACKSIZE",
         ],
     ),

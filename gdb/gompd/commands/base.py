@@ -27,16 +27,20 @@ def write(lines: Iterable[str]) -> None:
     gdb.write(words.as_text(lines))
 
 
+def help_text(docstring: str | None) -> str:
+    return "\n".join(line.strip() for line in (docstring or "").strip().splitlines())
+
+
 class Prefix(gdb.Command):
     def __init__(self, name: str, category: int) -> None:
+        self.__doc__ = help_text(self.__doc__)
         super().__init__(name, category, gdb.COMPLETE_COMMAND, prefix=True)
         self._name = name
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
         if argument:
-            raise gdb.GdbError(
-                f'Undefined {self._name} command: "{argument}".  Try "help {self._name}".'
-            )
+            problem = f'Undefined {self._name} command: "{argument}".'
+            raise gdb.GdbError(f'{problem}  Try "help {self._name}".')
         gdb.execute(f"help {self._name}")
 
 
@@ -50,10 +54,7 @@ class Command(gdb.Command):
     repeats = False
 
     def __init__(self) -> None:
-        import textwrap
-
-        summary, _, rest = (self.__doc__ or "").partition("\n")
-        self.__doc__ = f"{summary}\n{textwrap.dedent(rest).strip()}"
+        self.__doc__ = help_text(self.__doc__)
         super().__init__(self.name, self.category)
 
     def invoke(self, argument: str, _from_tty: bool) -> None:

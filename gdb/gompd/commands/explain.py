@@ -13,7 +13,8 @@ from gompd.commands import base
 class Omp(base.Prefix):
     """Explain and control an OpenMP program.
     If it hangs or has crashed, start with "omp why".
-    See also "info omp", "catch omp" and, for $_omp_level() and its like, "help function"."""
+    See also "info omp", "catch omp" and, for $_omp_level(), "help function".
+    """
 
 
 class Why(base.Command):

@@ -26,7 +26,7 @@ class IcvFunction(gdb.Function):
     def __init__(self, name: str, icv: str, meaning: str) -> None:
         self.__doc__ = (
             f"Return {meaning}.\nUsage: $_omp_{name}()\n"
-            "In no team, the thread counts as serial code.  No code runs in the program."
+            "A thread in no team counts as serial code."
         )
         self._name, self._icv = name, icv
         super().__init__(f"_omp_{name}")
@@ -61,4 +61,5 @@ class If(gdb.Function):
 def register() -> None:
     for name, (icv, meaning) in _ICVS.items():
         IcvFunction(name, icv, meaning)
+    If.__doc__ = base.help_text(If.__doc__)
     If("_omp_if")

@@ -81,7 +81,7 @@ class Frame:
 
     def __init__(self, site: Site, frame: gdb.Frame | None = None, sp: int = 0) -> None:
         self.site = site
-        self.gdb_frame = frame
+        self.gdb_frame: gdb.Frame = frame
         # 0 for callers in the runtime, where it is of no use.
         self.sp = sp
         self.type = gdb.TAILCALL_FRAME if frame is None else frame.type()

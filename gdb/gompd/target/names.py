@@ -74,7 +74,7 @@ def _linker_name(address: int) -> str | None:
 class Names:
     def __init__(self, process: Process) -> None:
         self._process = process
-        self._scopes: dict[Frame | str, Scope] = {}
+        self._scopes: dict[object, Scope] = {}
         self._frames: dict[Thread, list[tuple[gdb.InferiorThread, Frame]]] = {}
         self._locks: dict[Lock, str] = {}
         self._addresses_by_name: dict[str, int] = {}

@@ -76,15 +76,18 @@ class Process:
         self.threads: list[model.Thread] = []
         for index in range(len(self._natives)):
             rows = [snapshot.threads[index] for snapshot in self.snapshots]
-            rows.sort(key=lambda row: row.team is None)
-            self.threads += [row for row in rows if row.is_openmp] or rows[:1]
+            rows.sort(key=lambda row: (not row.wait, not row.is_openmp))
+            self.threads += [row for row in rows if row.team or row.wait] or rows[:1]
         self.regions = [row for each in self.snapshots for row in each.regions]
         self.tasks = [row for each in self.snapshots for row in each.tasks]
         self.locks = [row for each in self.snapshots for row in each.locks]
         self.edges = [row for each in self.snapshots for row in each.edges]
-        for table in (self.regions, self.tasks, self.locks):
-            for number, row in enumerate(table, 1):
-                row.id = number
+        for number, region in enumerate(self.regions, 1):
+            region.id = number
+        for number, task in enumerate(self.tasks, 1):
+            task.id = number
+        for number, lock in enumerate(self.locks, 1):
+            lock.id = number
         self.findings = self._merged_findings()
 
     def _merged_findings(self) -> list[model.Finding]:
@@ -117,8 +120,11 @@ class Process:
     def notes(self) -> list[str]:
         """Return what the user must know to trust the answer."""
         notes = runtimes.notes()
-        tables = self.threads, self.regions, self.tasks
-        if not all(row.readable for table in tables for row in table):
+        if not (
+            all(thread.readable for thread in self.threads)
+            and all(region.readable for region in self.regions)
+            and all(task.readable for task in self.tasks)
+        ):
             notes.append(
                 "some of the runtime's data is damaged or was being changed; "
                 "it is marked as unreadable, and no finding rests on it."
@@ -141,12 +147,12 @@ def examine(detail: int) -> Iterator[Process]:
 def constructs_on_stacks() -> dict[int, str]:
     """Return the construct of each outlined function that a thread is in."""
     # gdb is in the middle of printing frames, so select no other thread.
+    found: dict[int, str] = {}
     with contextlib.ExitStack() as cleanup:
-        found = {}
         for layout in runtimes.require_layouts():
             runtime = runtimes.Runtime(layout)
             cleanup.callback(runtime.close)
             snapshot = Snapshot(runtime, [], [], STACKS, 0)
             cleanup.callback(snapshot.close)
             found.update({task.function: task.construct for task in snapshot.tasks})
-        return found
+    return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import itertools
 from collections.abc import Iterator
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_uint64, c_void_p
 
@@ -71,9 +72,7 @@ def settings(runtime: Runtime) -> dict[str, str]:
     if runtime.call("ompd_get_display_control_vars", runtime.space, byref(array)) != OK:
         return {}
     result = {}
-    for entry in array:
-        if entry is None:
-            break
+    for entry in itertools.takewhile(bool, (array[n] for n in itertools.count())):
         name, _, value = entry.decode("utf-8", "backslashreplace").partition("=")
         result[name] = value
     runtime.call("ompd_rel_display_control_vars", byref(array))

@@ -34,14 +34,9 @@ def layouts() -> list[int]:
     first = symbols.address_of(_LAYOUT)
     if first is None:
         return []
-    found = {first}
     if len(_defining(_MARK_OF_OURS)) > 1:
-        found |= symbols.addresses_matching(f"^{_LAYOUT}$")
-        for objfile in gdb.objfiles():
-            symbol = objfile.lookup_global_symbol(_LAYOUT)
-            if symbol is not None:
-                found.add(debugger.as_address(symbol.value().address))
-    return sorted(found)
+        return sorted({first, *symbols.addresses_matching(_LAYOUT)})
+    return [first]
 
 
 @debugger.cached
@@ -140,8 +135,8 @@ def notes() -> list[str]:
         changed += modules.missing_libraries()
         if changed:
             result.append(
-                f"{words.series(changed)} {words.agree(len(changed), '[is|are]')} missing "
-                f"or changed, so stacks may be wrong; {_SYSROOT_CURE}."
+                f"stacks may be wrong, as gdb lacks the right {words.series(changed)}; "
+                f"{_SYSROOT_CURE}."
             )
     return result
 

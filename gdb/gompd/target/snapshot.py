@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from ctypes import byref, c_char_p, c_int64, c_uint64, c_void_p
 
 from gompd.target import callbacks, model, queries
@@ -50,7 +50,7 @@ class Snapshot:
         self,
         runtime: Runtime,
         natives: list[NativeThread],
-        facts: list[tuple[int, ...]],
+        facts: Sequence[tuple[int, ...]],
         flags: int,
         runtime_count: int,
     ) -> None:
@@ -215,7 +215,8 @@ class Snapshot:
         finding.kind = (name.value or b"unknown").decode()
         finding.is_stuck = bool(stuck)
         finding.region = _at(self.regions, region)
-        roles = finding.causes, finding.waiters, finding.bystanders = [], [], []
+        finding.causes, finding.waiters, finding.bystanders = [], [], []
+        roles = finding.causes, finding.waiters, finding.bystanders
         for role, node_kind, index in parts[first : first + count]:
             node = self._node(node_kind, index)
             if node is not None and role < len(roles):

@@ -111,6 +111,9 @@ class Segment:
         self.thread = thread
         # Why frames are missing at the old end, if they are.
         self.cut_short = ""
+        if wait == "target":
+            # The newest frames are the offload plugin's and the driver's.
+            frames = list(itertools.dropwhile(lambda f: not f.site.is_runtime, frames))
         foreign = list(itertools.takewhile(lambda f: not f.site.is_own, frames))
         in_runtime = [frame for frame in foreign if frame.site.is_runtime]
         # One frame to stand for the runtime, if the task is inside it.
@@ -156,7 +159,7 @@ def _segments(process: Process, thread: Thread) -> Iterator[Segment]:
 
 def current_segment(process: Process, thread: Thread) -> Segment:
     """Return the frames of what THREAD is doing now."""
-    return next(_segments(process, thread), None) or Segment(None, thread, [], "")
+    return next(_segments(process, thread), Segment(None, thread, [], ""))
 
 
 def own_segments(process: Process, thread: Thread) -> list[Segment]:
@@ -198,7 +201,7 @@ def name_regions(process: Process) -> None:
             continue
         if function not in names and symbols.symbol_at(function) is None:
             segments = own_segments(process, task.thread)
-            frames = next((s.frames for s in segments if s.task is task), [])
+            frames = [f for s in segments if s.task is task for f in s.frames]
             names[function] = frames[0].site.function if frames else ""
         region.started_in = names.get(function, "")
 

@@ -38,9 +38,11 @@ def address_of(name: str) -> int | None:
 
 
 def addresses_matching(pattern: str) -> set[int]:
-    """Return the variables without debug information that match PATTERN.  Slow."""
-    listing = debugger.run(f"info variables -q {pattern}")
-    return {int(text, 16) for text in re.findall(r"^(0x[0-9a-f]+) ", listing, re.M)}
+    """Return the linker symbols, of every module, that match PATTERN.  Slow."""
+    # All other commands give the first of several symbols that share a name.
+    listing = debugger.run("maintenance print msymbols")
+    found = re.findall(rf"^\[ *\d+\] \w (0x[0-9a-f]+) (?:{pattern}) ", listing, re.M)
+    return {int(address, 16) for address in found}
 
 
 @debugger.cached

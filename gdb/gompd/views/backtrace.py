@@ -93,7 +93,7 @@ def _frames(segment: stitch.Segment, is_newest: bool) -> list[Frame]:
 
 def entries(process: Process, thread: Thread) -> list[Entry]:
     result: list[Entry] = []
-    newer = None
+    newer: stitch.Segment | None = None
     for segment in stitch.stitched(process, thread):
         frames = _frames(segment, newer is None)
         part = [Entry(frame, segment.thread, segment.task) for frame in frames]

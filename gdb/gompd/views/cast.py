@@ -3,12 +3,16 @@
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Iterable, Sequence
 
 from gompd import words
-from gompd.target.model import Event, Node, Region, Task, Thread
+from gompd.target.model import Event, Finding, Node, Region, Task, Thread
 from gompd.views import phrases
 from gompd.views.phrases import Narrator
+
+# The first line of a finding, the lines under it, and the advice.
+Account = namedtuple("Account", "message details cure")
 
 MAX_ROWS = 8
 
@@ -45,7 +49,7 @@ def thread_rows(narrator: Narrator, threads: Sequence[Thread]) -> list[str]:
     groups = list(words.grouped(threads, likeness).values())
     cells = [
         (
-            f"  {phrases.who(group)} {words.agree(len(group), narrator.doing(group[0]))}",
+            "  " + phrases.sentence(group, narrator.doing(group[0])),
             " " + narrator.where(group[0]),
         )
         for group in groups[:MAX_ROWS]
@@ -116,3 +120,21 @@ def region_rows(regions: Iterable[Region | None]) -> list[str]:
             region = region.enclosing
     ordered = sorted(found.values(), key=lambda region: -(region.level or 0))
     return [f"  in the {phrases.region(region)}" for region in ordered[:MAX_ROWS]]
+
+
+def details(narrator: Narrator, finding: Finding) -> list[str]:
+    """Return the causes, the waiters, the bystanders and the regions."""
+    nodes = [*finding.causes, *finding.waiters]
+    threads = list(dict.fromkeys(threads_in(nodes)))
+    return [
+        *task_rows(narrator, tasks_in(nodes)),
+        *thread_rows(narrator, threads),
+        *bystander_row(narrator, threads_in(finding.bystanders)),
+        *region_rows([finding.region, *(thread.region for thread in threads)]),
+    ]
+
+
+def in_place(narrator: Narrator, threads: Sequence[Thread]) -> str:
+    """Return " in smooth at heat.c:10", if all THREADS are there."""
+    places = {narrator.where(thread) for thread in threads}
+    return f" in {places.pop()}" if len(places) == 1 and "" not in places else ""

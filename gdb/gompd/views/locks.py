@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from gompd import words
@@ -34,7 +35,9 @@ def read_lock(process: Process, address: int, kind: str) -> Lock | None:
 
 
 def _in_sight(narrator: Narrator) -> Iterator[tuple[str, int, str]]:
-    for address in sorted(symbols.addresses_matching(names.CRITICAL_PREFIX[1:])):
+    for address in sorted(
+        symbols.addresses_matching(re.escape(names.CRITICAL_PREFIX) + r"\S+")
+    ):
         yield "", address, "named-critical"
     process = narrator.process
     threads = [process.selected, *(t for t in process.threads if t.task is not None)]

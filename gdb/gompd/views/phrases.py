@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from gompd import words
-from gompd.target import stitch
+from gompd.target import runtimes, stitch
 from gompd.target.frames import Site
 from gompd.target.model import Region, Task, Thread
 from gompd.target.names import Names
@@ -102,14 +102,20 @@ def who(threads: Sequence[Thread]) -> str:
     return f"{name} (OpenMP {words.ranges(numbers)}{separator}{team.size}{level})"
 
 
+def sentence(threads: Sequence[Thread], predicate: str) -> str:
+    """Return THREADS as the subject of PREDICATE, which has "[one|many]" verbs."""
+    return f"{who(threads)} {words.agree(len(threads), predicate)}"
+
+
 class Position:
     """Where a thread is, in the terms of the program's author."""
 
     def __init__(self, segment: stitch.Segment) -> None:
         sites = [frame.site for frame in segment.frames]
-        if segment.thread is not None and segment.thread.wait == "target":
-            # The newest frames are the offload plugin's and the driver's.
-            del sites[: next((n for n, s in enumerate(sites) if s.is_runtime), 0)]
+        inside = segment.runtime_frame.site.module if segment.runtime_frame else None
+        self.other_runtime = (
+            inside.name if inside and not runtimes.is_ours(inside) else ""
+        )
         own = [site for site in sites if site.is_own]
         # The newest frame with a line, or failing that with a name.
         self.site = next(
@@ -203,6 +209,8 @@ class Narrator:
         if thread.state == "idle":
             return "[is|are] idle"
         position = self.position(thread)
+        if position.other_runtime:
+            return f"[is|are] in the other runtime {position.other_runtime}"
         if position.wants_gil:
             return "[waits|wait] for Python's GIL"
         return (

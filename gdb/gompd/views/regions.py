@@ -7,7 +7,7 @@ from gompd import words
 from gompd.target import queries, stitch
 from gompd.target.model import Loop, Region, Thread
 from gompd.target.process import Process
-from gompd.views import findings, phrases, tree
+from gompd.views import hazards, phrases, tree
 
 
 def _size(region: Region) -> str:
@@ -16,7 +16,7 @@ def _size(region: Region) -> str:
     text = words.counted(region.size, "thread")
     if region.requested is None or region.requested == region.size:
         return f"{text}, as asked" if region.requested else text
-    reason = findings.short_team_reason(region)
+    reason = hazards.short_team_reason(region)
     return f"{text} of {region.requested} asked for" + (
         f", because {reason}" if reason else ""
     )

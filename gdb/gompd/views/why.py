@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import gdb
 from gompd import report, words
-from gompd.target import debugger
+from gompd.target import debugger, runtimes
 from gompd.target.model import Finding
 from gompd.target.process import Process
 from gompd.views import cast, devices, findings, records
@@ -77,8 +77,9 @@ def make_report(process: Process, full: bool) -> report.Record:
     # Without a finding that names threads, at least say what those are doing.
     is_quiet = not any(f.causes or f.waiters or f.is_stuck for f in chosen)
     summary = NOTHING_FOUND if is_quiet else told[0]["message"]
-    if is_quiet and not all(thread.readable for thread in process.threads):
-        summary = "No deadlock and no crash among the threads that can be read."
+    is_whole = all(thread.readable for thread in process.threads)
+    if is_quiet and not (is_whole and all(map(runtimes.is_ours, runtimes.loaded()))):
+        summary = "No deadlock and no crash among the threads that can be examined."
     return {
         "schema": report.SCHEMA,
         "pid": process.pid,
