@@ -56,8 +56,8 @@ look_up (ompd_address_space_context_t *process,
 
 static ompd_rc_t
 read_memory (ompd_address_space_context_t *process,
-	     ompd_thread_context_t *thread UNUSED, const ompd_address_t *address,
-	     ompd_size_t size, void *buffer)
+	     ompd_thread_context_t *thread UNUSED,
+	     const ompd_address_t *address, ompd_size_t size, void *buffer)
 {
   ssize_t count = pread (process->memory, buffer, size, address->address);
   return count == (ssize_t) size ? ompd_rc_ok : ompd_rc_error;
@@ -98,7 +98,7 @@ first_stuck (gompd_snapshot_t *snapshot)
   for (ompd_size_t i = 0; i < count; i++)
     {
       const gompd_thread_row_t *row
-	= (const void *) ((const char *) rows + i * stride);
+	  = (const void *) ((const char *) rows + i * stride);
       if ((row->flags & GOMPD_THREAD_STUCK)
 	  && (lowest == 0 || row->lwp < lowest))
 	lowest = row->lwp;

@@ -47,7 +47,7 @@ static socklen_t address_size;
 static struct sigaction actions[NSIG];
 /* The signal that this thread last passed to the program.  */
 static __thread siginfo_t relayed __attribute__ ((tls_model ("initial-exec")));
-/* The process that is in last_words.  A child of vfork shares the variable.  */
+/* The process that is in last_words.  A child of vfork shares the variable. */
 static _Atomic pid_t dying;
 
 static pthread_key_t stack_key;
@@ -85,10 +85,10 @@ ask_watcher (const siginfo_t *info)
   int saved_errno = errno, cancel_state;
   pthread_setcancelstate (PTHREAD_CANCEL_DISABLE, &cancel_state);
   int message[] = { info->si_signo, sender (info) };
-  struct pollfd line = { .fd = socket (AF_UNIX,
-				       SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
-				       0),
-			 .events = POLLIN };
+  struct pollfd line
+      = { .fd
+	  = socket (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+	  .events = POLLIN };
   if (line.fd >= 0)
     {
       if (connect (line.fd, (struct sockaddr *) &address, address_size) == 0
@@ -195,15 +195,15 @@ get_stack (void)
   for (int i = 0; i < SPARE_STACKS; i++)
     {
       char *spare = spare_stacks[i] == NULL
-		      ? NULL
-		      : __atomic_exchange_n (&spare_stacks[i], NULL,
-					     __ATOMIC_SEQ_CST);
+			? NULL
+			: __atomic_exchange_n (&spare_stacks[i], NULL,
+					       __ATOMIC_SEQ_CST);
       if (spare != NULL)
 	return spare;
     }
-  char *block = mmap (NULL, GUARD_SIZE + SIGNAL_STACK_SIZE,
-		      PROT_READ | PROT_WRITE,
-		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  char *block
+      = mmap (NULL, GUARD_SIZE + SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
+	      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (block == MAP_FAILED)
     return NULL;
   mprotect (block, GUARD_SIZE, PROT_NONE);

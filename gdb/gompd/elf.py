@@ -6,11 +6,13 @@ from __future__ import annotations
 import os
 import struct
 from collections import namedtuple
+from collections.abc import Iterator
 
 MAGIC = b"\x7fELF"
 ET_CORE = 4
 PT_LOAD, PT_INTERP, PT_NOTE = 1, 3, 4
 PF_W = 2
+SHT_SYMTAB, SHT_DYNSYM = 2, 11
 PN_XNUM = 0xFFFF
 NT_GNU_BUILD_ID = 3
 # A core keeps this much of the start of each file that was mapped.
@@ -44,6 +46,10 @@ class Image:
             true_count = self.read(sections + (44 if self._wide else 28), 4)
             count = struct.unpack(self._order + "I", true_count.ljust(4, b"\0"))[0]
         self.segments = self._read_segments(table, stride, count)
+        self._section_table = sections
+        (self._section_count,) = struct.unpack_from(
+            self._order + "H", header, 60 if self._wide else 48
+        )
 
     def read(self, offset: int, size: int) -> bytes:
         """Return as many of the SIZE bytes at OFFSET as the file has."""
@@ -71,6 +77,27 @@ class Image:
     def interpreter(self) -> bytes | None:
         for segment in self.of_type(PT_INTERP):
             return self.read(segment.offset, segment.file_size).partition(b"\0")[0]
+        return None
+
+    def _rows(self, layout: str, offset: int, size: int) -> Iterator[tuple[int, ...]]:
+        row = struct.Struct(self._order + layout)
+        table = self.read(offset, size)
+        return row.iter_unpack(table[: len(table) - len(table) % row.size])
+
+    def symbol(self, name: bytes) -> int | None:
+        """Return the address at which this file defines NAME."""
+        layout = "4xI16xQQI20x" if self._wide else "4xI8xIII12x"
+        table_size = self._section_count * struct.calcsize(self._order + layout)
+        sections = list(self._rows(layout, self._section_table, table_size))
+        for kind, offset, size, link in sections:
+            if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
+                names = self.read(*sections[link][1:3])
+                if name not in names:
+                    continue
+                entry = "I4xQ8x" if self._wide else "II8x"
+                for index, address in self._rows(entry, offset, size):
+                    if address and names.startswith(name + b"\0", index):
+                        return address
         return None
 
     def fingerprint(self) -> bytes:

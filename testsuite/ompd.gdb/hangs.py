@@ -89,6 +89,10 @@ HANGS = {
         r"holds forks\[1\], waits for forks\[2\]",
         r"and 32 more threads",
     ],
+    ("two_callers",): [
+        rf"OpenMP 1, 3, 5 of 6.*\n +called from two_callers at {here('/* odd')}",
+        rf"OpenMP 2, 4 of 6.*\n +called from two_callers at {here('/* even')}",
+    ],
     ("many_tasks", "1000"): [r"1000 instances of the task .* are blocked"],
 }
 

@@ -317,6 +317,33 @@ long_queue (void)
   }
 }
 
+static NOINLINE void
+take_queue (void)
+{
+  omp_set_lock (&queue_lock);
+  counter++;
+}
+
+/* Stacks that differ in one return address alone.  */
+static void
+two_callers (void)
+{
+  omp_set_lock (&queue_lock);
+#pragma omp parallel num_threads(6)
+  {
+    if (omp_get_thread_num () % 2)
+      {
+	take_queue (); /* odd */
+	grid[0][0] = 1;
+      }
+    else
+      {
+	take_queue (); /* even */
+	counter++;
+      }
+  }
+}
+
 static void
 many_tasks (void)
 {
@@ -362,7 +389,8 @@ static const struct
 	      CASE (orphan_aborts),
 	      CASE (ring),
 	      CASE (long_queue),
-	      CASE (many_tasks) };
+	      CASE (many_tasks),
+	      CASE (two_callers) };
 
 int
 main (int argc, char **argv)

@@ -10,8 +10,9 @@ import gompd
 from gompd import CannotLook
 
 USAGE = """\
-Usage: gompd run PROGRAM [ARGS...]
-       gompd why [--json] PID
+Usage: gompd run [--report DIR] PROGRAM [ARGS...]
+       gompd why [--json] PID...
+       gompd why [--json] DIR
        gompd why [--json] [--sysroot DIR] PROGRAM CORE
        gompd gdb [GDB-ARGS...]
        gompd offload-flags

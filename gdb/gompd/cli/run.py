@@ -11,7 +11,7 @@ import subprocess
 
 import gompd
 from gompd import elf, words
-from gompd.cli import launch
+from gompd.cli import launch, watching
 
 
 def _check_runtime_suits(program: str, environment: launch.Environment) -> None:
@@ -62,16 +62,20 @@ def prepare(program: str) -> launch.Environment:
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="gompd run",
-        usage="gompd run PROGRAM [ARGS...]",
+        usage="gompd run [OPTIONS] PROGRAM [ARGS...]",
         description='Run PROGRAM on a libgomp that "gompd why" and gdb can examine.',
         allow_abbrev=False,
     )
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    command = parser.parse_args(arguments).command
+    watching.add_to(parser)
+    options = parser.parse_args(arguments)
+    command = options.command
     if command[:1] == ["--"]:
         del command[0]
     if not command:
         parser.error("name the program to run")
     beside_us = "/" not in command[0] and os.path.isfile(command[0])
     hint = f" in PATH; write ./{command[0]} for the one here" if beside_us else ""
-    launch.become(command, prepare(command[0]), hint)
+    environment = prepare(command[0])
+    watching.start_if_asked(parser, options, environment)
+    launch.become(command, environment, hint)

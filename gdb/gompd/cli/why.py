@@ -11,20 +11,17 @@ import sys
 
 from gompd import CannotLook, report, words
 from gompd.cli import look
+from gompd.cli.watching import seconds
+from gompd.jobs import merge
 
 DEFAULT_TIMEOUT = 600
-
-
-def seconds(text: str) -> float:
-    if not 0 < float(text) < 1e9:
-        raise ValueError
-    return float(text)
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="gompd why",
-        usage="gompd why [OPTIONS] PID\n       gompd why [OPTIONS] PROGRAM CORE",
+        usage="gompd why [OPTIONS] PID...\n       gompd why [OPTIONS] PROGRAM CORE\n"
+        "       gompd why [--json] DIR",
         description="Explain why an OpenMP program hangs or crashed.  "
         "A process is left as it was.",
         epilog="Exit status: 0 nothing proven, 1 stuck or crashed, 2 could not look.",
@@ -54,6 +51,7 @@ def _look(options: argparse.Namespace) -> report.Record:
         return look.at_core(targets[0], targets[1], how)
     raise CannotLook(
         'name a process by its id, "gompd why PID", '
+        'a directory of reports, "gompd why DIR", '
         'or a program and its core file, "gompd why PROGRAM CORE".'
     )
 
@@ -79,6 +77,10 @@ def main(arguments: list[str]) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupted)
     try:
+        if merge.is_wanted(options.targets):
+            merged = merge.of(options.targets, options.timeout)
+            _write(merged.text(options.json))
+            return merged.status()
         answer = _look(options)
     except CannotLook as error:
         if options.json:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 import gdb
-from gompd.target import debugger, modules, runtimes, symbols
+from gompd.target import caught, debugger, modules, runtimes, symbols
 
 # Only runaway recursion goes deeper, and unwinding all of that takes minutes.
 MAX_FRAMES = 10000
@@ -123,7 +123,7 @@ class Stack:
         try:
             debugger.switch_to(self.thread)
             newer = self._frames[-1].gdb_frame if self._frames else None
-            frame = gdb.newest_frame() if newer is None else newer.older()
+            frame = caught.newest_frame() if newer is None else newer.older()
             if frame is None:
                 self._note_end(newer)
                 return False

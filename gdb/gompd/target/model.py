@@ -133,6 +133,7 @@ class Task(Node):
     scheduling_task: Task | None
     function: int
     exit_frame: int
+    enter_frame: int
     priority: int
     loop: Loop | None
 

@@ -17,7 +17,7 @@ _SECTION = re.compile(r"^\t(0x\w+) - (0x\w+) is (\.\S+)(?: in (.*))?$", re.M)
 _CORE_FILE = re.compile(r"^Local core dump file:\n\t`(.*)',\s+file type", re.M)
 _SYSTEM = re.compile(
     r"(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|gfortran|[atl]san)|ld)"
-    r"(-[\w.-]+|64)?\.so|system-supplied"
+    r"(-[\w.-]+|64)?\.so|system-supplied|gompd-watch\.so"
 )
 
 

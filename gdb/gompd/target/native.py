@@ -7,7 +7,7 @@ import contextlib
 import re
 
 import gdb
-from gompd.target import debugger, modules
+from gompd.target import caught, debugger, modules
 
 _SIGNALS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
 _SIGNALS_OF_MOST = {**_SIGNALS, 31: "SIGSYS"}
@@ -99,6 +99,7 @@ def find_crashes(threads: list[NativeThread], stopped: NativeThread) -> None:
             debugger.switch_to(thread.gdb_thread)
             info = gdb.convenience_variable("_siginfo")
             if info is not None:
+                info = caught.signal_info(thread.lwp, info)
                 thread.crash = _crash_from_siginfo(info, thread)
                 any_details = True
     if not any_details:

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import re
 from collections.abc import Iterator
 
@@ -141,6 +142,10 @@ def examine(detail: int) -> Iterator[Process]:
         debugger.keeping_selection(),
         contextlib.ExitStack() as cleanup,
     ):
+        # Else the collector would walk every row many times over.
+        if gc.isenabled():
+            gc.disable()
+            cleanup.callback(gc.enable)
         yield Process(detail, cleanup)
 
 

@@ -157,7 +157,9 @@ class Snapshot:
 
     def _fill_task(self, task: model.Task, row: tuple[int, ...]) -> None:
         status, flags, kind, state, region, thread, thread_num, *rest = row
-        generating, scheduling, function, _, exit_frame, _, priority, loop = rest
+        generating, scheduling, function, _, exit_frame, enter_frame, priority, loop = (
+            rest
+        )
         task.readable = status == callbacks.OK
         task.is_final = bool(flags & 1)
         task.is_orphaned = bool(flags & 2)
@@ -171,7 +173,7 @@ class Snapshot:
         task.generating_task = _at(self.tasks, generating)
         task.scheduling_task = _at(self.tasks, scheduling)
         task.function = function
-        task.exit_frame = exit_frame
+        task.exit_frame, task.enter_frame = exit_frame, enter_frame
         task.priority = priority
         task.loop = _at(self._loops, loop)
 

@@ -13,6 +13,7 @@ from gompd.target.frames import Site
 from gompd.target.model import Region, Task, Thread
 from gompd.target.names import Names
 from gompd.target.process import Process
+from gompd.target.twins import Twins
 
 _MAX_CALLERS = 4
 
@@ -146,17 +147,23 @@ class Narrator:
         self.process = process
         self.names = Names(process)
         stitch.name_regions(process)
+        self._twins = Twins()
         self._positions: dict[Thread, Position] = {}
+
+    def _locate(self, thread: Thread) -> Position:
+        # These have left the program's code, so spare gdb the unwinding.
+        if thread.state == "idle" or thread.wait == "region-end":
+            return Position(stitch.Segment(None, thread, [], ""))
+        twin = self._twins.find(thread)
+        if twin is not None:
+            return self._positions[twin]
+        segment = stitch.current_segment(self.process, thread)
+        self._twins.add(thread, segment)
+        return Position(segment)
 
     def position(self, thread: Thread) -> Position:
         if thread not in self._positions:
-            # These have left the program's code, so spare gdb the unwinding.
-            is_outside = thread.state == "idle" or thread.wait == "region-end"
-            self._positions[thread] = Position(
-                stitch.Segment(thread.task, thread, [], "")
-                if is_outside
-                else stitch.current_segment(self.process, thread)
-            )
+            self._positions[thread] = self._locate(thread)
         return self._positions[thread]
 
     def site(self, thread: Thread) -> Site | None:

@@ -1,0 +1,62 @@
+# Recognising threads that wait in the same calls, without unwinding each.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+# Unwinding is most of the cost of a look at many threads.  But two tasks whose
+# frames have the same size, and the same return addresses in the same slots, have
+# made the same calls.
+
+import gdb
+
+from gompd.target import debugger
+from gompd.target.model import Task, Thread
+from gompd.target.stitch import Segment
+
+# The return address at each distance below a task's exit frame.
+Slots = dict[int, int]
+
+_MAX_KINDS = 8
+
+
+def _matches(task: Task, slots: Slots) -> bool:
+    try:
+        return all(
+            debugger.read_word(task.exit_frame - distance) == address
+            for distance, address in slots.items()
+        )
+    except debugger.UNREADABLE:
+        return False
+
+
+class Twins:
+    def __init__(self) -> None:
+        self._known: dict[object, list[tuple[Thread, Slots]]] = {}
+
+    def _alike(self, thread: Thread) -> list[tuple[Thread, Slots]]:
+        task = thread.task
+        if not (thread.wait and task and task.enter_frame and task.exit_frame):
+            return []
+        shape = thread.state, task.function, task.exit_frame - task.enter_frame
+        return self._known.setdefault(shape, [])
+
+    def find(self, thread: Thread) -> Thread | None:
+        """Return a thread that was added and has made the calls that THREAD has."""
+        for other, slots in self._alike(thread):
+            if thread.task is not None and _matches(thread.task, slots):
+                return other
+        return None
+
+    def add(self, thread: Thread, segment: Segment) -> None:
+        alike, task = self._alike(thread), thread.task
+        if task is None or len(alike) == _MAX_KINDS:
+            return
+        top = task.exit_frame + debugger.pointer_size()
+        slots = {
+            top - frame.sp: frame.site.address + 1
+            for frame in segment.frames
+            if frame.type == gdb.NORMAL_FRAME
+        }
+        # This holds only on machines whose calls push the return address.
+        if slots and _matches(task, slots):
+            alike.append((thread, slots))
