@@ -16,11 +16,6 @@
 /* A device has no environment, and has these hooks only on request.  */
 struct gompd_runtime gompd_runtime = { .debug = true };
 
-#ifdef __nvptx__
-/* Its atomic.c is its own, without hooks.  */
-gomp_mutex_t *const gompd_atomic_lock = NULL;
-#endif
-
 /* Where in its block's own memory a thread finds its gomp_thread.  The linker
    settles that for nvptx, and drops the symbol.  */
 
