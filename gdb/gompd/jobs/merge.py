@@ -1,0 +1,224 @@
+# Many reports as one: ranks with the same story share an entry, the odd one first.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import json
+import os
+
+from gompd import CannotLook, report, words
+from gompd.cli import look
+from gompd.jobs import ranks, reports, story
+
+_MAX_ENTRIES = 20
+
+
+class _Entry:
+    """The processes that tell one story.  Only the first one's report is kept."""
+
+    def __init__(self, first: story.Story, record: report.Record) -> None:
+        self.story = first
+        self.has_same_threads = True
+        self.is_proven = reports.is_proven(record)
+        self.is_examined = "error" not in record
+        self.explanation = list(map(words.printable, reports.lines(record)))
+        self.processes: list[report.Record] = []
+
+    def oddness(self) -> tuple[object, ...]:
+        lowest = min(process["rank"] or 0 for process in self.processes)
+        return not self.is_proven, not self.is_examined, len(self.processes), lowest
+
+    def record(self) -> report.Record:
+        return {
+            "story": story.told(self.story, self.has_same_threads),
+            "proven": self.is_proven,
+            "processes": sorted(self.processes, key=lambda p: p["rank"] or 0),
+        }
+
+
+class _Job:
+    def __init__(self, name: str | None) -> None:
+        self.name = name
+        self.size = 0
+        self.time = ""
+        self.entries: dict[object, _Entry] = {}
+
+    def ordered(self) -> list[_Entry]:
+        return sorted(self.entries.values(), key=_Entry.oddness)
+
+    def missing(self) -> list[int]:
+        seen = {p["rank"] for entry in self.entries.values() for p in entry.processes}
+        return [rank for rank in range(self.size) if rank not in seen]
+
+
+def _label(processes: list[report.Record]) -> str:
+    numbers = {p["rank"] for p in processes if p["rank"] is not None}
+    others = [f"{p['pid']} on {p['host']}" for p in processes if p["rank"] is None]
+    parts = [_ranks(numbers)] if numbers else []
+    if others:
+        parts.append(f"process{'es' * (len(others) > 1)} {words.series(others)}")
+    return "; ".join(parts)
+
+
+def _ranks(numbers: set[int] | list[int]) -> str:
+    return f"{words.plural(len(numbers), 'rank')} {words.ranges(numbers)}"
+
+
+def _check(record: report.Record) -> None:
+    """Raise an error if RECORD has what the merge would stumble over later."""
+    batch = record["batch"]
+    texts = batch["host"], batch["time"], batch["job"] or ""
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError
+    if batch["rank"] is not None and not (
+        batch["rank"] in range(batch["ranks"])
+        and isinstance(batch["rank"], int)
+        and batch["ranks"] <= ranks.MAX_RANKS
+    ):
+        raise ValueError
+
+
+class Merge:
+    def __init__(self) -> None:
+        self._jobs: dict[str | None, _Job] = {}
+        self._unreadable: list[report.Record] = []
+
+    def _add(self, record: report.Record, file: str | None, is_of_all: bool) -> None:
+        """IS_OF_ALL says that every rank of RECORD's job should have a report."""
+        _check(record)
+        batch, told = record["batch"], story.of(record)
+        job = self._jobs.get(batch["job"]) or _Job(batch["job"])
+        key = told.text, len(told.threads)
+        entry = job.entries.get(key) or _Entry(told, record)
+        entry.has_same_threads &= set(told.threads) == set(entry.story.threads)
+        entry.processes.append(
+            {
+                "host": batch["host"],
+                "rank": batch["rank"],
+                "pid": record["pid"],
+                "file": file,
+            }
+        )
+        self._jobs[job.name], job.entries[key] = job, entry
+        job.time = max(job.time, batch["time"])
+        if is_of_all and batch["rank"] is not None:
+            job.size = max(job.size, batch["ranks"])
+
+    def _reject(self, source: str, error: object) -> None:
+        self._unreadable.append({"source": source, "error": str(error)})
+
+    def add_file(self, path: str, is_of_all: bool = False) -> None:
+        try:
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+                record = json.load(file)
+            if record["schema"] > report.SCHEMA:
+                self._reject(path, "written by a newer gompd; use that one.")
+            else:
+                self._add(record, path, is_of_all)
+        except OSError as error:
+            self._reject(path, f"cannot be read: {error.strerror}.")
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            self._reject(path, 'damaged, or no report of "gompd run --report".')
+
+    def add_directory(self, directory: str) -> None:
+        try:
+            names = sorted(os.listdir(directory))
+        except OSError as error:
+            self._reject(directory, f"cannot be read: {error.strerror}.")
+            return
+        names = [name for name in names if name.endswith(".json")]
+        if not names:
+            self._reject(directory, "has no reports; a healthy run leaves none.")
+        for name in names:
+            self.add_file(os.path.join(directory, name), True)
+
+    def add_process(self, pid: int, timeout: float) -> None:
+        known = reports.circumstances(pid, ranks.of_process(pid), "asked")
+        try:
+            record = look.at_process(pid, look.Options(timeout=timeout))
+        except CannotLook as error:
+            # A signal to gompd itself must end the whole command.
+            if str(error).startswith("interrupted"):
+                raise
+            self._reject(str(pid), error)
+        else:
+            self._add({**known, **record}, None, False)
+
+    def _latest_first(self) -> list[_Job]:
+        return sorted(self._jobs.values(), key=lambda job: job.time, reverse=True)
+
+    def record(self) -> report.Record:
+        jobs = [
+            {
+                "job": job.name,
+                "entries": [entry.record() for entry in job.ordered()],
+                "missing": job.missing(),
+            }
+            for job in self._latest_first()
+        ]
+        return {"schema": report.SCHEMA, "jobs": jobs, "unreadable": self._unreadable}
+
+    def lines(self) -> list[str]:
+        """Return a line for each entry, then the first entry's whole explanation."""
+        jobs, lines = self._latest_first(), []
+        for job in jobs:
+            if len(jobs) > 1:
+                name = f"Job {job.name}" if job.name else "Outside any named job"
+                lines += [*([""] if lines else []), f"{name}, {job.time}:"]
+            entries = [entry.record() for entry in job.ordered()]
+            # Keep the last, which tells what most ranks do.
+            hidden = entries[_MAX_ENTRIES - 1 : -1]
+            shown = [f"{_label(e['processes'])}: {e['story']}" for e in entries]
+            if len(hidden) > 1:
+                shown[_MAX_ENTRIES - 1 : -1] = [
+                    f"... and {len(hidden)} more stories; --json has them all"
+                ]
+            lines += shown
+            if missing := job.missing():
+                lines.append(f"{_ranks(missing)}: no report")
+        lines += [f"{each['source']}: {each['error']}" for each in self._unreadable]
+        for job in jobs[:1]:
+            lines += ["", *job.ordered()[0].explanation]
+        return lines
+
+    def text(self, as_json: bool) -> str:
+        return (
+            json.dumps(self.record()) + "\n" if as_json else words.as_text(self.lines())
+        )
+
+    def status(self) -> int:
+        entries = [e for job in self._jobs.values() for e in job.entries.values()]
+        if any(entry.is_proven for entry in entries):
+            return 1
+        return 0 if any(entry.is_examined for entry in entries) else 2
+
+
+def _is_pid(target: str) -> bool:
+    """A directory may be named by a job's number."""
+    is_number = target.isascii() and target.isdigit()
+    return is_number and (
+        os.path.exists(f"/proc/{target}") or not os.path.isdir(target)
+    )
+
+
+def _is_reports(target: str) -> bool:
+    return not _is_pid(target) and (os.path.isdir(target) or target.endswith(".json"))
+
+
+def is_wanted(targets: list[str]) -> bool:
+    """Tell whether the arguments of "gompd why" ask for a merge."""
+    return any(map(_is_reports, targets)) or (
+        len(targets) > 1 and all(map(_is_pid, targets))
+    )
+
+
+def of(targets: list[str], timeout: float) -> Merge:
+    merge = Merge()
+    for target in dict.fromkeys(targets):
+        if _is_pid(target):
+            merge.add_process(int(target), timeout)
+        elif os.path.isdir(target):
+            merge.add_directory(target)
+        else:
+            merge.add_file(target)
+    return merge

@@ -1,0 +1,90 @@
+# The watcher's reports: what they add to gompd why's, and their files.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import time
+
+from gompd import report, words
+from gompd.jobs.ranks import Rank
+
+_OCCASIONS = {
+    "crash": "on its crash, by {signal}",
+    "stuck": "when it was proven stuck",
+    "timeout": "at the timeout",
+    "signal": "on {signal}",
+    "peer": "when another rank was stuck or had crashed",
+    "asked": "on request",
+}
+
+
+def circumstances(
+    pid: int, rank: Rank | None, reason: str, signal: str | None = None
+) -> report.Record:
+    """Return the keys that place a report in its job."""
+    return {
+        "pid": pid,
+        "batch": {
+            "host": os.uname().nodename,
+            "job": (rank and rank.job) or None,
+            "rank": rank and rank.number,
+            "ranks": rank and rank.size,
+            "reason": reason,
+            "signal": signal,
+            "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        },
+    }
+
+
+def failure(message: object) -> report.Record:
+    return {"schema": report.SCHEMA, "error": str(message), "findings": []}
+
+
+def is_proven(record: report.Record) -> bool:
+    """A crash is certain even if the process could not be examined."""
+    crashed = record["batch"]["reason"] == "crash"
+    return crashed or any(map(report.is_proven, record["findings"]))
+
+
+def lines(record: report.Record) -> list[str]:
+    batch = record["batch"]
+    subject = f"process {record['pid']} on {batch['host']}"
+    if batch["rank"] is not None:
+        subject = f"rank {batch['rank']} of {batch['ranks']}, {subject}"
+    occasion = _OCCASIONS.get(batch["reason"], "").format(signal=batch["signal"])
+    body = (
+        [f"No look: {record['error']}"] if "error" in record else report.lines(record)
+    )
+    return [f"{words.capitalised(subject)}, {occasion} ({batch['time']}):", "", *body]
+
+
+def write(directory: str, record: report.Record) -> str:
+    """Write RECORD as JSON and as text, both whole or neither.  Return the text's path.
+
+    May raise OSError.
+    """
+    batch = record["batch"]
+    rank = "" if batch["rank"] is None else f".rank{batch['rank']}"
+    name = f"{batch['host'].replace('/', '_')}{rank}.{record['pid']}"
+    contents = {
+        f"{name}.txt": words.as_text(lines(record)),
+        f"{name}.json": json.dumps(record) + "\n",
+    }
+    drafts = {file: f"{directory}/.{file}.part" for file in contents}
+    try:
+        for file, text in contents.items():
+            with open(drafts[file], "wb") as draft:
+                draft.write(text.encode())
+                draft.flush()
+                os.fsync(draft.fileno())
+        for file, path in drafts.items():
+            os.replace(path, f"{directory}/{file}")
+    except OSError:
+        for path in drafts.values():
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+        raise
+    return f"{directory}/{name}.txt"
