@@ -93,7 +93,7 @@ gompd_refer_to_host (gompd_space_t *space, const struct gompd_thread *thread,
   CHECK_RET (gompd_take_snapshot (host, &request, &snapshot));
 
   const gompd_target_row_t *target = NULL;
-  struct gompd_spot spot;
+  struct gompd_spot spot = { NULL, GOMPD_INITIAL };
   ompd_rc_t rc
       = find_target (snapshot, space->device->number, arguments, &target);
   if (rc == ompd_rc_ok)

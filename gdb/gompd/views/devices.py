@@ -6,7 +6,7 @@ from __future__ import annotations
 from gompd import report, words
 from gompd.target import devices
 from gompd.target.devices import Device, Target
-from gompd.target.model import Finding, Task
+from gompd.target.model import Finding
 from gompd.target.process import Process
 from gompd.views import cast, mappings, phrases, records
 from gompd.views.phrases import Narrator
@@ -115,14 +115,8 @@ def lines(process: Process, show_all: bool) -> list[str]:
     return result
 
 
-def _encountered(narrator: Narrator, task: Task | None) -> list[str]:
-    """Return the clauses that hold up a target TASK's siblings."""
-    clauses = cast.depend_clauses(narrator, task) if task else ""
-    return [f"  It has nowait{', and ' if clauses else ''}{clauses}"]
-
-
-def device_wait(narrator: Narrator, finding: Finding) -> tuple[str, list[str], str]:
-    """Return the message, the details that come first, and the cure."""
+def device_wait(narrator: Narrator, finding: Finding) -> tuple[str, str]:
+    """Return the message and the cure."""
     target = devices.target_of(narrator.process.snapshots, finding)
     waiting = [target.thread] if target.thread else cast.threads_in(finding.waiters)
     subject = phrases.who(waiting) if waiting else "A task"
@@ -142,16 +136,16 @@ def device_wait(narrator: Narrator, finding: Finding) -> tuple[str, list[str], s
             f"lasts, look inside it with {'cuda-gdb' if is_cuda else 'rocgdb'}, or run "
             "it on the host with OMP_TARGET_OFFLOAD=disabled and ask again."
         )
-    return message, [] if target.thread else _encountered(narrator, target.task), cure
+    return message, cure
 
 
-def host_fallback(narrator: Narrator, finding: Finding) -> tuple[str, list[str], str]:
+def host_fallback(narrator: Narrator, finding: Finding) -> tuple[str, str]:
     target = devices.target_of(narrator.process.snapshots, finding)
     reason, cure = _fallback(target)
     message = (
         f"Warning: the {_construct(target)}, fell back to the host, because {reason}."
     )
-    return message, [], cure
+    return message, cure
 
 
 def _device_record(device: Device) -> report.Record:

@@ -1,0 +1,238 @@
+# The device library against the real offload compilers, and ptxas if it is there.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import emulate
+import rig
+from rig import check, same
+
+MACHINE = rig.run(*rig.CC, "-dumpmachine").strip()
+ARCHIVE = Path(os.environ["OMPD_RUNTIME_DIR"], "nvptx-none/libgomp.a")
+DEFINITIONS = re.sub(r"\\\n", "", (rig.TOP / "ompd-layout.def").read_text())
+
+
+def accel(target, *arguments):
+    return rig.run(f"{MACHINE}-accel-{target}-gcc-{rig.GCC_MAJOR}", *arguments).strip()
+
+
+def members(archive):
+    names = rig.run("ar", "t", archive).split()
+    return {name: rig.run("ar", "p", archive, name) for name in names}
+
+
+def parse(table):
+    """Return the offsets in TABLE, by struct and member, and the sizes."""
+    _, _, fields, field_count, sizes, size_count = struct.unpack_from("<6I", table, 8)
+    offsets = {
+        number: offset
+        for number, offset, _ in struct.iter_unpack(
+            "<3I", table[fields:][: 12 * field_count]
+        )
+    }
+    size_of = dict(struct.iter_unpack("<2I", table[sizes:][: 8 * size_count]))
+    access = re.findall(r"X \((\d+), (\w+), \w+,\s+([^)]+)\)", DEFINITIONS)
+    size_list = DEFINITIONS.partition("#define GOMPD_SIZES")[2].partition("\n")[0]
+    return (
+        {
+            (name, member): offsets[int(n)]
+            for n, name, member in access
+            if int(n) in offsets
+        },
+        {
+            name: size_of[int(n)]
+            for n, name in re.findall(r"X \((\d+), (\w+)\)", size_list)
+            if int(n) in size_of
+        },
+    )
+
+
+def table_by_host_compiler(kind):
+    """Return the table that the emulated device of KIND has."""
+    flags = emulate.include_flags(kind, rig.LIBGOMP)
+    source = rig.LIBGOMP / "ompd-layout.c"
+    rig.run(*rig.CC, "-c", "-w", "-fno-pie", *flags, source, "-o", "table.o")
+    rig.run("objcopy", "-Obinary", "-j.data", "table.o", "table")
+    return parse(Path("table").read_bytes())
+
+
+def table_in_ptx(ptx):
+    items = re.search(r"gompd_device_layout\[\d+\] =\s*\{(.*?)\}", ptx, re.S)[1]
+    numbers = (0 if "(" in item else int(item) for item in items.split(","))
+    return parse(b"".join(struct.pack("<Q", n % (1 << 64)) for n in numbers))
+
+
+def test_nvptx_layout(ours, theirs):
+    offsets, sizes = table_in_ptx(ours["ompd-accel.o"])
+    same(
+        "nvptx: the emulator has the real table",
+        table_by_host_compiler("nvptx"),
+        (offsets, sizes),
+    )
+
+    # PTX has no types, but the compiler's own routines show where members lie.
+    def offset(*path):
+        return sum(offsets[tuple(step.split(":"))] for step in path)
+
+    code = "".join(theirs.values())
+    state, icv = "gomp_thread:ts", "gomp_task:icv"
+    for function, expected in (
+        ("omp_get_level", [offset(state, "gomp_team_state:level")]),
+        ("omp_get_active_level", [offset(state, "gomp_team_state:active_level")]),
+        ("omp_get_thread_num", [offset(state, "gomp_team_state:team_id")]),
+        ("omp_get_num_threads", [offset(state, "gomp_team_state:team")]),
+        ("omp_in_final", [offset("gomp_thread:task"), offset("gomp_task:final_task")]),
+        ("omp_get_max_threads", [offset(icv)]),
+        ("omp_get_thread_limit", [offset("gomp_task_icv:thread_limit_var")]),
+        ("gomp_team_end", [offset("gomp_team:prev_ts"), offset("gomp_team:barrier")]),
+        (
+            "gomp_free_thread",
+            [offset("gomp_thread:thread_pool"), offset("gomp_thread:data")],
+        ),
+        (
+            "gomp_init_task",
+            [offset(f"gomp_task:{m}") for m in ("kind", "taskgroup", "taskwait")],
+        ),
+        # Our record takes the place of the implicit tasks, which move up.
+        (
+            "gomp_new_team",
+            [
+                offset(f"gomp_team:{m}")
+                for m in ("ordered_release", "task_count", "ompd.activity.link.top")
+            ],
+        ),
+    ):
+        body = re.search(rf"DEF: {function}\n.*?(?=// BEGIN|\Z)", code, re.S)[0]
+        used = {int(number) for number in re.findall(r"[+,](\d+)[];]", body)}
+        check(
+            f"nvptx: the table agrees with {function}",
+            used >= set(expected),
+            (expected, sorted(used)),
+        )
+
+
+def test_gcn_layout():
+    """The compiler's own libgomp has debug information, once it is linked."""
+    archive = accel("amdgcn-amdhsa", "-print-file-name=libgomp.a")
+    linker = accel("amdgcn-amdhsa", "-print-prog-name=ld")
+    rig.run("ar", "x", archive, "team.o", "task.o", "ordered.o")
+    lenient = "--unresolved-symbols=ignore-all", "--entry=0"
+    rig.run(linker, *lenient, "team.o", "task.o", "ordered.o", "-o", "gcn")
+    # gdb knows no such machine, and needs none for the types: call it x86-64.
+    with open("gcn", "r+b") as file:
+        file.seek(18)
+        file.write(struct.pack("<H", 62))
+
+    offsets, sizes = table_by_host_compiler("gcn")
+    record = offsets.pop(("gomp_team", "ompd.activity.link.top"))
+    offsets["gomp_team", "implicit_task[0]"] = sizes["gomp_team"] = record
+    # A device has no use for the host's account of devices.
+    foreign = re.compile(r"gompd_|ompd\.|gomp_device_descr|target_mem_desc|^splay")
+    expected = {
+        **{
+            f"(long) &((struct {s} *) 0)->{m}": n
+            for (s, m), n in offsets.items()
+            if not foreign.search(f"{s} {m}")
+        },
+        **{
+            f"sizeof (struct {s})": n for s, n in sizes.items() if not foreign.search(s)
+        },
+    }
+    script = "".join(f'printf "%d\\n", {each}\n' for each in expected)
+    Path("layout.gdb").write_text(script)
+    output = rig.run(os.environ["GDB"], "-nx", "-batch", "-x", "layout.gdb", "gcn")
+    found = dict(zip(expected, map(int, output.split())))
+    same(
+        f"amdgcn: {len(expected)} offsets and sizes agree with the compiler's",
+        found,
+        expected,
+    )
+
+
+def test_archive(ours, theirs):
+    def defined(archive):
+        return set(re.findall(r"GLOBAL \w+ DEF: (\w+)", "".join(archive.values())))
+
+    same(
+        "nvptx: it defines all that the compiler's does",
+        defined(theirs) - defined(ours),
+        set(),
+    )
+    check(
+        "nvptx: it adds no variable to the program's table",
+        not any("_MAP " in text for text in ours.values()),
+    )
+
+
+def assemble(name, ptx):
+    Path(f"{name}.ptx").write_text(ptx)
+    rig.run("ptxas", "-c", "-arch=sm_90", f"{name}.ptx", "-o", f"{name}.cubin")
+    return f"{name}.cubin"
+
+
+def readelf(option):
+    # It warns of much in a cubin that is in order.
+    return rig.run("readelf", option, "linked.cubin", stderr=subprocess.DEVNULL)
+
+
+def test_program(ours, theirs):
+    flag = rig.run(rig.GOMPD, "offload-flags").strip()
+    target = "-foffload=nvptx-none", "-foffload-options=nvptx-none=-misa=sm_80"
+    source = rig.HERE / "offload.c"
+    rig.run(
+        *rig.CC, "-fopenmp", "-g", "-no-pie", *target, flag, source, "-o", "offload"
+    )
+    embedded = re.findall(rb"// BEGIN PREAMBLE[^\0]*", Path("offload").read_bytes())
+    check(
+        "the flag links our library", any(b"gompd_device_layout" in x for x in embedded)
+    )
+    if not shutil.which("ptxas") or not shutil.which("nvlink"):
+        print("UNSUPPORTED: sm_90: needs ptxas and nvlink, from CUDA")
+        return
+
+    # As in libgomp's plugin, nothing asks for debug information.
+    objects = [assemble(f"part{n}", text.decode()) for n, text in enumerate(embedded)]
+    rig.run("nvlink", "-arch=sm_90", *objects, "-o", "linked.cubin")
+    symbols = {
+        fields[-1]: fields
+        for fields in map(str.split, readelf("-sW").splitlines())
+        if len(fields) > 7 and fields[-2] != "UND"
+    }
+    points = (
+        f"ompd_bp_{a}_{b}"
+        for a in ("target", "parallel", "task")
+        for b in ("begin", "end")
+    )
+    needed = {"gompd_device_layout", "gompd_runtime", "gomp_global_icv", *points}
+    same(
+        "sm_90: the program links, and keeps our symbols", needed - set(symbols), set()
+    )
+    section = symbols["gompd_device_layout"][-2]
+    sections = readelf("-SW")
+    check(
+        "sm_90: the table is in global memory",
+        re.search(rf"\[ *{section}\] \.nv\.global", sections),
+        sections,
+    )
+
+    changed = [name for name, text in ours.items() if text != theirs.get(name)]
+    check(
+        "sm_90: each hooked file assembles",
+        len([assemble(name, ours[name]) for name in changed]) > 10,
+    )
+
+
+OURS = members(ARCHIVE)
+THEIRS = members(accel("nvptx-none", "-mgomp", "-print-file-name=libgomp.a"))
+test_archive(OURS, THEIRS)
+test_nvptx_layout(OURS, THEIRS)
+test_program(OURS, THEIRS)
+if shutil.which(f"{MACHINE}-accel-amdgcn-amdhsa-gcc-{rig.GCC_MAJOR}"):
+    test_gcn_layout()
+else:
+    print(f"UNSUPPORTED: amdgcn: needs gcc-{rig.GCC_MAJOR}-offload-amdgcn")
