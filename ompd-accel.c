@@ -16,6 +16,10 @@
 /* A device has no environment, and has these hooks only on request.  */
 struct gompd_runtime gompd_runtime = { .debug = true };
 
+/* These name no owner here, and the table must not make every program link
+   atomic.c, which needs libatomic.  */
+gomp_mutex_t *const gompd_default_lock = NULL, *const gompd_atomic_lock = NULL;
+
 /* Where in its block's own memory a thread finds its gomp_thread.  The linker
    settles that for nvptx, and drops the symbol.  */
 

@@ -17,7 +17,11 @@
 #define GOMPD_IN_CALLER inline __attribute__ ((always_inline))
 
 /* Make the file's static mutex NAME known to the layout table.  */
+#if GOMPD_ON_DEVICE
+#define GOMPD_EXPOSE(name) struct gompd_runtime
+#else
 #define GOMPD_EXPOSE(name) gomp_mutex_t *const gompd_##name = &name
+#endif
 
 #define GOMPD_FOREACH_BREAKPOINT(X) \
   X (thread_begin)                  \
