@@ -45,7 +45,7 @@ def _look(pid: int | None, full: bool) -> report.Record:
 def answer(runtime_dir: str, descriptor: int, pid: int | None, full: bool) -> None:
     """Write to DESCRIPTOR the report on process PID, or on gdb's core file.
 
-    gdb detaches when it exits, however that comes about.
+    On every other way out, gdb detaches by itself.
     """
     gompd.runtime_dir = runtime_dir
     try:
@@ -58,3 +58,7 @@ def answer(runtime_dir: str, descriptor: int, pid: int | None, full: bool) -> No
         result = {"error": f'internal error, {error!r}; "gompd gdb" may still help.'}
     with open(descriptor, "w") as file:
         file.write(json.dumps(result))
+    if "error" not in result:
+        debugger.run("detach")
+        # Tidying up would take gdb a tenth as long as all the rest.
+        os._exit(0)

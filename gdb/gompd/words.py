@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 TYPE_CHECKING = False  # Importing typing takes longer than the rest of the tool.
@@ -38,6 +37,8 @@ def counted(number: int, noun: str) -> str:
 
 def agree(number: int, phrase: str) -> str:
     """Pick from each "[one|many]" in PHRASE the form that suits NUMBER."""
+    import re  # Slow to load, and the tool needs it only after starting gdb.
+
     return re.sub(r"\[([a-z ]*)\|([a-z ]*)\]", r"\1" if number == 1 else r"\2", phrase)
 
 

@@ -273,6 +273,8 @@ def test_many():
 def test_breakpoints():
     points = [f"{a}_{b}" for a in ("device", "target") for b in ("begin", "end")]
     script = [f'dprintf ompd_bp_{point},"passed {point}\\n"' for point in points]
+    # "gompd gdb" would put the real plugins before ours.
+    libraries = f"{ENVIRONMENT['LD_LIBRARY_PATH']}:{os.environ['OMPD_RUNTIME_DIR']}"
     region = ["target_begin", "target_end"]
     for debug, expected in (
         ("enabled", ["device_begin", *region, *region, "device_end"]),
@@ -281,7 +283,7 @@ def test_breakpoints():
         output = gdb(
             ["--args", PROGRAM, "end"],
             "set breakpoint pending on",
-            f"set environment LD_LIBRARY_PATH={ENVIRONMENT['LD_LIBRARY_PATH']}",
+            f"set environment LD_LIBRARY_PATH={libraries}",
             *script,
             "run",
             env={**ENVIRONMENT, "OMP_DEBUG": debug},

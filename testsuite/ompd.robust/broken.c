@@ -264,8 +264,7 @@ damage_threads (void)
   struct place root = field (field (team, gomp_team__task_queue).address,
 			     priority_queue__root);
   DAMAGE (detached, WILD, find_mark);
-  DAMAGE (field (peek (detached), priority_node__next), peek (detached),
-	  find_mark);
+  DAMAGE (field (peek (detached), priority_node__next), WILD, find_mark);
   DAMAGE (root, WILD, find_mark);
   DAMAGE (field (peek (root), prio_splay_tree_node_s__left), peek (root),
 	  find_mark);

@@ -71,43 +71,37 @@ lock_cycle (void)
   }
 }
 
-/* Tasks that are suspended, detached, queued and blocked, and a loop.  */
+/* Tasks that are suspended, detached, queued and blocked.  Their priorities
+   decide which of them run before the recording.  */
 
 static void
 queues (truth_t member)
 {
   static int item;
-  omp_event_handle_t gate, event __attribute__ ((unused));
-  /* The wait for the first task ends only once the second has run.  */
-#pragma omp task detach(gate) depend(out : path)
-  {
-    TASK (first, member);
-  }
-#pragma omp task detach(event) depend(out : item)
-  {
-    TASK (second, member);
-    omp_fulfill_event (gate);
-  }
-#pragma omp taskwait depend(in : path)
+  omp_event_handle_t event __attribute__ ((unused));
 #pragma omp taskgroup
   {
+#pragma omp task detach(event) depend(out : item) priority(3)
+    {
+      TASK (detached, member);
+    }
     for (int i = 0; i < 3; i++)
       {
-#pragma omp task priority(i)
+#pragma omp task priority(i % 2)
 	item++;
 #pragma omp task depend(inout : item)
 	item++;
       }
-#pragma omp task if (0)
+#pragma omp task priority(2)
     {
       TASK (outer, member);
-#pragma omp task
+#pragma omp task if (0)
       {
 	TASK (inner, outer);
 	record_and_exit ();
       }
-#pragma omp taskwait
     }
+#pragma omp taskwait
   }
 }
 
@@ -173,6 +167,40 @@ league (void)
   }
 }
 
+/* Mappings on a device of ompd.offload/plugin.c, which calls this as it
+   works, and a thread that waits for it.  */
+
+static int plugin_hangs;
+
+void
+on_plugin_step (const char *)
+{
+  while (plugin_hangs)
+    pause ();
+}
+
+static void
+device (void)
+{
+  static int items[4];
+  for (int i = 0; i < 4; i++)
+    {
+#pragma omp target enter data device(i % 3 != 0) map(to : items[i : 1])
+    }
+  plugin_hangs = 1;
+  truth_t region = REGION (ompd_generator_parallel);
+#pragma omp parallel num_threads(2)
+  {
+    TASK (member, region);
+    if (omp_get_thread_num () == 1)
+      {
+#pragma omp target update device(1) from(items[1 : 1])
+      }
+    AWAIT (region, 1, wait_target_update, NULL);
+    record_and_exit ();
+  }
+}
+
 int
 main (int, char **argv)
 {
@@ -185,5 +213,7 @@ main (int, char **argv)
     tasks ();
   else if (strcmp (argv[1], "league") == 0)
     league ();
+  else if (strcmp (argv[1], "device") == 0)
+    device ();
   return 1;
 }

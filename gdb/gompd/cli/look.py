@@ -4,21 +4,21 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
-import subprocess
 from collections import namedtuple
 
 import gompd
-from gompd import CannotLook, elf, report, words
+from gompd import CannotLook, elf, words
 from gompd.cli import launch
+from gompd.cli.child import ANSWER_DESCRIPTOR, Child
 from gompd.core import Core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gompd.report import Record
 
 # FULL asks for the tables of threads, regions, tasks and locks too.
 Options = namedtuple("Options", "full timeout sysroot", defaults=(True, None, None))
-
-# How long gdb may take to detach once it is told to stop.
-DETACH_SECONDS = 20
 
 SETTINGS = (
     "auto-load gdb-scripts off",
@@ -30,65 +30,51 @@ SETTINGS = (
 )
 
 
-def _stop(gdb: subprocess.Popen[bytes]) -> None:
-    """End GDB, gently: one killed while attaching leaves the process stopped."""
-    gdb.terminate()
-    while True:
-        try:
-            gdb.communicate(timeout=DETACH_SECONDS)
-            return
-        except subprocess.TimeoutExpired:
-            gdb.kill()
-        except CannotLook:
-            pass  # Interrupted again.
-
-
-def _ask_gdb(files: list[str], pid: int | None, options: Options) -> report.Record:
+def _start_gdb(
+    files: list[str], pid: int | None, options: Options, answer: int
+) -> Child:
     settings = list(SETTINGS)
     if options.sysroot is not None:
         if not os.path.isdir(options.sysroot) or "\n" in options.sysroot:
             raise CannotLook(f"the sysroot {options.sysroot} is not a directory.")
         settings.append(f"sysroot {os.path.abspath(options.sysroot)}")
+    request = (gompd.runtime_dir, ANSWER_DESCRIPTOR, pid, options.full)
+    command = [launch.gdb_program(), "-nx", "-batch", *files]
+    command += [f"-iex=set {setting}" for setting in settings]
+    # Else gdb plants a breakpoint in a static program while it attaches.
+    command += ["-iex", "maintenance set target-non-stop off"]
+    command += ["-ex", launch.python_command("gompd.batch", "answer", *request)]
+    try:
+        return Child(command, answer)
+    except OSError as error:
+        raise CannotLook(
+            f"cannot run {command[0]} ({error.strerror}){launch.GDB_HINT}."
+        ) from None
+
+
+def _ask_gdb(files: list[str], pid: int | None, options: Options) -> Record:
     with open(os.memfd_create("report"), "rb") as answer_file:
-        descriptor = answer_file.fileno()
-        request = (gompd.runtime_dir, descriptor, pid, options.full)
-        command = [launch.gdb_program(), "-nx", "-batch", *files]
-        command += [f"-iex=set {setting}" for setting in settings]
-        # Else gdb plants a breakpoint in a static program while it attaches.
-        command += ["-iex", "maintenance set target-non-stop off"]
-        command += ["-ex", launch.python_command("gompd.batch", "answer", *request)]
+        gdb = _start_gdb(files, pid, options, answer_file.fileno())
         try:
-            # In a session of its own, Ctrl-C reaches gdb only by way of _stop.
-            gdb = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                pass_fds=[descriptor],
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise CannotLook(
-                f"cannot run {command[0]} ({error.strerror}){launch.GDB_HINT}."
-            ) from None
-        try:
-            complaints = gdb.communicate(timeout=options.timeout)[1]
-        except subprocess.TimeoutExpired:
-            _stop(gdb)
-            raise CannotLook(
-                f"no answer within {options.timeout:g} s; allow more with --timeout."
-            ) from None
-        except BaseException:
-            _stop(gdb)
-            raise
+            # These load while gdb works.
+            import json
+
+            import gompd.report  # noqa: F401
+
+            if not gdb.wait(options.timeout):
+                raise CannotLook(
+                    f"no answer within {options.timeout:g} s; "
+                    "allow more with --timeout."
+                )
+        finally:
+            gdb.stop()
         answer_file.seek(0)
         try:
-            answer: report.Record = json.load(answer_file)
+            answer: Record = json.load(answer_file)
         except ValueError:
-            last_words = os.fsdecode(complaints).strip().rpartition("\n")[2]
+            last_words = os.fsdecode(gdb.complaints).strip().rpartition("\n")[2]
             raise CannotLook(
-                f"{command[0]} gave no answer "
-                f"({last_words or f'exit status {gdb.returncode}'}); "
+                f"{launch.gdb_program()} gave no answer ({last_words or 'no error'}); "
                 "gompd needs gdb 13 or later with Python, which GDB can name."
             ) from None
     if "error" in answer:
@@ -107,7 +93,7 @@ def _process_status(pid: int) -> dict[str, str]:
     return {name: value.strip() for name, _, value in fields}
 
 
-def at_process(pid: int, options: Options) -> report.Record:
+def at_process(pid: int, options: Options) -> Record:
     """Return the report on the process that PID or its thread belongs to."""
     status = _process_status(pid)
     if status["State"].startswith("Z") and status["Threads"] == "1":
@@ -153,7 +139,7 @@ def _check_files(program: str, core_path: str) -> None:
         )
 
 
-def at_core(program: str, core_path: str, options: Options) -> report.Record:
+def at_core(program: str, core_path: str, options: Options) -> Record:
     """Return the report on the core file that PROGRAM left at CORE_PATH."""
     if "/" not in program and not os.path.exists(program):
         import shutil

@@ -3,21 +3,33 @@
 
 from __future__ import annotations
 
-import argparse
-import json
+# People wait for "gompd why PID", so it loads nothing slow before gdb has started.
+import _signal
 import os
-import signal
 import sys
 
-from gompd import CannotLook, report, words
+from gompd import CannotLook, words
 from gompd.cli import look
-from gompd.cli.watching import seconds
-from gompd.jobs import merge
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+
+    from gompd.report import Record
+
+_INTERRUPTIONS = {
+    _signal.SIGINT: "SIGINT",
+    _signal.SIGTERM: "SIGTERM",
+    _signal.SIGHUP: "SIGHUP",
+}
 DEFAULT_TIMEOUT = 600
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
+    import argparse
+
+    from gompd.cli.watching import seconds
+
     parser = argparse.ArgumentParser(
         prog="gompd why",
         usage="gompd why [OPTIONS] PID...\n       gompd why [OPTIONS] PROGRAM CORE\n"
@@ -42,10 +54,14 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     return parser.parse_intermixed_args(arguments)
 
 
-def _look(options: argparse.Namespace) -> report.Record:
+def _is_one_pid(targets: list[str]) -> bool:
+    return len(targets) == 1 and targets[0].isascii() and targets[0].isdigit()
+
+
+def _look(options: argparse.Namespace) -> Record:
     how = look.Options(options.json, options.timeout, options.sysroot)
     targets = options.targets
-    if len(targets) == 1 and targets[0].isascii() and targets[0].isdigit():
+    if _is_one_pid(targets):
         return look.at_process(int(targets[0]), how)
     if len(targets) == 2:
         return look.at_core(targets[0], targets[1], how)
@@ -57,7 +73,7 @@ def _look(options: argparse.Namespace) -> report.Record:
 
 
 def _interrupted(number: int, _frame: object) -> None:
-    raise CannotLook(f"interrupted by {signal.Signals(number).name}.")
+    raise CannotLook(f"interrupted by {_INTERRUPTIONS[number]}.")
 
 
 def _write(text: str) -> None:
@@ -71,11 +87,22 @@ def _write(text: str) -> None:
             raise CannotLook(f"cannot write the answer: {error.strerror}.") from None
 
 
-def main(arguments: list[str]) -> int:
-    options = _parse(arguments)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupted)
+def _tell(answer: Record, as_json: bool) -> int:
+    """Print ANSWER, and return the exit status."""
+    import json
+
+    from gompd import report
+
+    _write(
+        json.dumps(answer) + "\n" if as_json else words.as_text(report.lines(answer))
+    )
+    return int(any(map(report.is_proven, answer["findings"])))
+
+
+def _explain(options: argparse.Namespace) -> int:
+    from gompd import report
+    from gompd.jobs import merge
+
     try:
         if merge.is_wanted(options.targets):
             merged = merge.of(options.targets, options.timeout)
@@ -84,12 +111,16 @@ def main(arguments: list[str]) -> int:
         answer = _look(options)
     except CannotLook as error:
         if options.json:
-            failure = {"schema": report.SCHEMA, "error": str(error), "findings": []}
-            _write(json.dumps(failure) + "\n")
+            _tell({"schema": report.SCHEMA, "error": str(error), "findings": []}, True)
         raise
-    _write(
-        json.dumps(answer) + "\n"
-        if options.json
-        else words.as_text(report.lines(answer))
-    )
-    return int(any(map(report.is_proven, answer["findings"])))
+    return _tell(answer, options.json)
+
+
+def main(arguments: list[str]) -> int:
+    for number in _INTERRUPTIONS:
+        if _signal.getsignal(number) != _signal.SIG_IGN:
+            _signal.signal(number, _interrupted)
+    if _is_one_pid(arguments):
+        how = look.Options(full=False, timeout=DEFAULT_TIMEOUT)
+        return _tell(look.at_process(int(arguments[0]), how), as_json=False)
+    return _explain(_parse(arguments))

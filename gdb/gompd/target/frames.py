@@ -25,11 +25,14 @@ def is_runtime_code(address: int) -> bool:
     if not module.is_program and "omp" in module.name:
         return True
     # The runtime is linked into something else.
+    file = symbols.line_at(address)[0]
+    if "libgomp/" in file and "/testsuite/" not in file:
+        return True
     symbol = symbols.symbol_at(address)
-    if symbol is not None and _RUNTIME_NAME.match(symbol[0]):
-        file = symbols.line_at(address)[0]
-        return not file or "libgomp" in file or not symbol[0].startswith("omp")
-    return False
+    if symbol is None or not _RUNTIME_NAME.match(symbol[0]):
+        return False
+    # Programs have names with omp_ too, but not with GOMP_.
+    return not file or not symbol[0].startswith("omp")
 
 
 class Site:

@@ -19,7 +19,7 @@ _SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section ")
 def symbol_at(address: int) -> tuple[str, int] | None:
     """Return the linker symbol that covers ADDRESS, and the offset into it."""
     # gdb would take a name with a dot for Ada's, and rewrite it.
-    command = f"info symbol {address}"
+    command = f"info symbol {address:#x}"
     answer = debugger.run(f"with print demangle off -- {command}")
     if answer.startswith("_Z"):
         answer = debugger.run(f"with print demangle on -- {command}")

@@ -31,7 +31,7 @@ _JUMPS = re.compile(r"j\w+|b|b\.\w+|ba|br|cbn?z|tbn?z")
 def branches(address: int) -> list[Branch]:
     """Return the calls and jumps of the function at ADDRESS."""
     try:
-        listing = debugger.run(f"disassemble {address}")
+        listing = debugger.run(f"disassemble {address:#x}")
     except gdb.error:
         return []
     found = []

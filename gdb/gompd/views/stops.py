@@ -163,7 +163,7 @@ def step() -> list[str]:
     function = _next_body()
     if function is None:
         return []
-    body = gdb.Breakpoint(f"*{_first_statement(function)}", internal=True)
+    body = gdb.Breakpoint(f"*{_first_statement(function):#x}", internal=True)
     body.thread, body.silent = gdb.selected_thread().global_num, True
     if not _continue_to(body):
         return []

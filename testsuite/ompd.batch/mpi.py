@@ -1,0 +1,59 @@
+# Eight ranks under Open MPI's mpirun, on this machine alone.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import os
+import shlex
+import signal
+import subprocess
+
+from as_user import GOMPD, at, build, check, execute, gompd, running, shows
+from watched import HERE, new_directory, reports_in
+
+SOURCE = str(HERE / "solver.c")
+MPIRUN = [
+    *("mpirun.openmpi", "-n", "8", "--oversubscribe", "--allow-run-as-root"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+    *("--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1"),
+    *("--mca", "plm", "isolated", "--mca", "ras", "^slurm,gridengine"),
+]
+PEERS = (
+    "ranks 0-4, 6-7: the team waits for thread 0, which is in MPI_Allreduce, "
+    f"called from step at {at(SOURCE, 'MPI_Allreduce')}"
+)
+
+flags = execute("mpicc.openmpi", "--showme").stdout
+program = build(SOURCE, "-O2", *shlex.split(flags)[1:])
+
+
+def launch(fault):
+    """Return the job's status and output, and the directory of its reports."""
+    directory = new_directory()
+    watched = GOMPD, "run", "--report", directory, "--kill-if-stuck", program, fault
+    with running(*MPIRUN, *watched, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            output = process.communicate(timeout=240)[0]
+        finally:
+            # The ranks have process groups of their own, which mpirun ends.
+            process.terminate()
+            process.wait()
+    return process.returncode, output, directory
+
+
+def trouble(fault, number, story):
+    status, output, directory = launch(fault)
+    check(f"{fault}: mpirun tells the signal", status == 128 + number, output)
+    ranks = [report["batch"]["rank"] for report in reports_in(directory)]
+    check(f"{fault}: every rank reports", ranks == [*range(8)], os.listdir(directory))
+    text = gompd("why", directory).stdout
+    shows(f"{fault}: the merge", text, rf"\Arank 5: {story}\n{PEERS}\n\nRank 5 of 8")
+
+
+status, output, directory = launch("none")
+wanted = [f"rank {rank} has {sum(range(8))}" for rank in range(8)]
+check("healthy: the output", (status, sorted(output.splitlines())) == (0, wanted), output)
+check("healthy: no report", not os.listdir(directory), os.listdir(directory))
+
+cycle = f"lock cycle between threads 0 and 1, exchange at {at(SOURCE, '[!side]')}"
+trouble("deadlock", signal.SIGKILL, cycle)
+crash = rf"crash \(SIGSEGV\) in thread 1, relax at {at(SOURCE, '*nowhere = ')}"
+trouble("crash", signal.SIGSEGV, crash)

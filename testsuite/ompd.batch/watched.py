@@ -1,0 +1,71 @@
+# What the tests of "gompd run --report" share.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import contextlib
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from as_user import GOMPD, PATIENCE, build, running, wait_until
+
+HERE = Path(__file__).resolve().parent
+JOB = str(HERE / "job.c")
+
+
+def new_directory():
+    return Path(tempfile.mkdtemp(prefix="re ports-", dir=".")).resolve()
+
+
+def job(case):
+    return build(JOB, "-O0"), case
+
+
+def reports_in(directory):
+    return [json.loads(path.read_text()) for path in sorted(directory.glob("*.json"))]
+
+
+def examined(directory):
+    """Wait for a report that a look has gone into."""
+    return wait_until(lambda: [r for r in reports_in(directory) if "error" not in r])[0]
+
+
+def kinds(report):
+    return [finding["kind"] for finding in report["findings"]]
+
+
+def is_alive(pid):
+    with contextlib.suppress(OSError):
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    return False
+
+
+def watcher_of(pid):
+    def found():
+        environment = Path(f"/proc/{pid}/environ").read_bytes()
+        return re.search(rb"GOMPD_WATCHER=(\d+)", environment)
+
+    return int(wait_until(found)[1])
+
+
+@contextlib.contextmanager
+def watching(*command, options=(), directory=None, before=(), **more):
+    """Give the process of COMMAND, whose reports go to its attribute directory."""
+    directory = directory or new_directory()
+    start = *before, GOMPD, "run", "--report", directory, *options
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with running(*start, *command, **{**pipes, **more}) as process:
+        process.directory = directory
+        yield process
+        if process.stdin.closed:
+            process.stdin = None
+
+
+def outcome(*command, input="", **options):
+    """Return the ended process of COMMAND, with its output and its reports."""
+    with watching(*command, **options) as process:
+        process.out, process.err = process.communicate(input, PATIENCE)
+        process.reports = reports_in(process.directory)
+        process.told = f"{process.returncode} {process.out}{process.err}{process.reports}"
+        return process
