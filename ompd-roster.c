@@ -106,9 +106,9 @@ forget_other_threads (void)
   pthread_mutex_init (&list_lock, NULL);
   gompd_runtime.fork_serials = gompd_runtime.serials;
   struct gomp_thread_pool *pool = listed ? self->thr->thread_pool : NULL;
-  bool orphan = pool != NULL && pool->threads_used > 1;
-  gompd_runtime.orphan_pool = orphan ? pool : NULL;
-  gompd_runtime.orphan_count = orphan ? pool->threads_used - 1 : 0;
+  unsigned used = pool != NULL ? pool->threads_used : 0;
+  gompd_runtime.orphan_pool = used > 1 ? pool : NULL;
+  gompd_runtime.orphan_count = used > 1 ? used - 1 : 0;
   gompd_order ();
   gompd_runtime.forked = true;
 

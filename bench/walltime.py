@@ -37,10 +37,16 @@ REPEATS = {
     "nested": 1_500,
 }
 
-MULTIPLY = (
-    "import numpy; a = numpy.ones((1500, 1500)); [a @ a for _ in range(3)];"
-    "assert 'libgomp' in open('/proc/self/maps').read()"
-)
+MULTIPLY = """
+import ctypes
+n = 1500
+a, c = ((ctypes.c_double * n**2)() for _ in range(2))
+one = ctypes.c_double(1)
+blas = ctypes.CDLL("libopenblas.so.0")
+for _ in range(3):
+    blas.cblas_dgemm(101, 111, 111, n, n, n, one, a, n, a, n, one, c, n)
+assert "libgomp" in open("/proc/self/maps").read()
+"""
 BLUR = "-size 1200x1200 gradient: -blur 0x6 -swirl 90 null:"
 
 
@@ -77,7 +83,7 @@ def main() -> None:
         python = ["/usr/bin/python3", "-c", MULTIPLY]
         compare("OpenBLAS", python, 1.01, blas[0])
     else:
-        row("OpenBLAS", "needs libopenblas0-openmp and python3-numpy")
+        row("OpenBLAS", "needs libopenblas0-openmp")
     if shutil.which("convert"):
         compare("ImageMagick", ["convert", *BLUR.split()], 1.01)
     else:

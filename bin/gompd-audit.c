@@ -44,5 +44,5 @@ la_objsearch (const char *path, uintptr_t *cookie __attribute__ ((unused)),
   const char *name = runtime_name_in (path);
   if (name != NULL && origin == LA_SER_RUNPATH)
     return NULL;
-  return (char *)(name != NULL && origin == LA_SER_ORIG ? name : path);
+  return (char *) (name != NULL && origin == LA_SER_ORIG ? name : path);
 }

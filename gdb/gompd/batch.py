@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import _signal
 import json
 import os
 
@@ -27,12 +28,21 @@ def _refusal(pid: int, error: gdb.error) -> CannotLook:
     return CannotLook(f"cannot attach to process {pid} ({reason}); {cure}.")
 
 
+def _attach(pid: int) -> None:
+    """cli/child.py has blocked SIGTERM until this is over."""
+    try:
+        if _signal.SIGTERM in _signal.sigpending():
+            raise CannotLook("interrupted.")
+        debugger.run(f"attach {pid}")
+    except gdb.error as error:
+        raise _refusal(pid, error) from None
+    finally:
+        _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGTERM])
+
+
 def _look(pid: int | None, full: bool) -> report.Record:
     if pid is not None:
-        try:
-            debugger.run(f"attach {pid}")
-        except gdb.error as error:
-            raise _refusal(pid, error) from None
+        _attach(pid)
     elif not gdb.selected_inferior().threads():
         raise CannotLook(
             "gdb cannot read this core file; "

@@ -35,12 +35,14 @@ describe (void)
     {
       struct sigaction action;
       sigaction (number, NULL, &action);
-      printf ("%d:%p:%x ", number, (void *) action.sa_handler, action.sa_flags);
+      printf ("%d:%p:%x ", number, (void *) action.sa_handler,
+	      action.sa_flags);
     }
   int reaps = 0;
   prctl (PR_GET_CHILD_SUBREAPER, &reaps);
   printf ("\nsubreaper %d, group leader %d\n", reaps, getpgrp () == getpid ());
-  printf ("childless %d\n", waitpid (-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+  printf ("childless %d\n",
+	  waitpid (-1, NULL, WNOHANG) < 0 && errno == ECHILD);
   printf ("first free descriptor %d\n", dup (1));
 }
 
@@ -91,7 +93,8 @@ recover (int number, siginfo_t *info, void *context)
 static void
 survive_fault (void)
 {
-  struct sigaction action = { .sa_sigaction = recover, .sa_flags = SA_SIGINFO };
+  struct sigaction action
+      = { .sa_sigaction = recover, .sa_flags = SA_SIGINFO };
   sigaction (SIGSEGV, &action, NULL);
   switch (sigsetjmp (recovery, 1))
     {
@@ -115,7 +118,8 @@ complain (int number)
 static void
 one_shot_handler (void)
 {
-  struct sigaction action = { .sa_handler = complain, .sa_flags = SA_RESETHAND };
+  struct sigaction action
+      = { .sa_handler = complain, .sa_flags = SA_RESETHAND };
   sigaction (SIGSEGV, &action, NULL);
 #pragma omp parallel num_threads(2)
 #pragma omp master
@@ -182,17 +186,20 @@ close_outputs (void)
   getchar ();
 }
 
-#define CASE(name) { #name, name }
+#define CASE(name) \
+  {                \
+#name, name    \
+  }
 
 static const struct
 {
   const char *name;
   void (*run) (void);
-} cases[] = { CASE (describe),	       CASE (await_input),
-	      CASE (handle_warning),   CASE (ignore_warning),
-	      CASE (survive_fault),    CASE (one_shot_handler),
-	      CASE (exit_after_abort), CASE (end_own_child),
-	      CASE (stuck_but_busy),   CASE (close_outputs) };
+} cases[]
+    = { CASE (describe),	 CASE (await_input),   CASE (handle_warning),
+	CASE (ignore_warning),	 CASE (survive_fault), CASE (one_shot_handler),
+	CASE (exit_after_abort), CASE (end_own_child), CASE (stuck_but_busy),
+	CASE (close_outputs) };
 
 int
 main (int argc, char **argv)

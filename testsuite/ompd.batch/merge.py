@@ -53,7 +53,9 @@ def job_script():
     seen = [report["batch"]["rank"] for report in ended.reports]
     check("a job script is no rank", seen == [None], ended.told)
     done = gompd("why", ended.directory)
-    shows("a crash outside OpenMP", done.stdout, r"crash \(SIGSEGV\).*no OpenMP runtime")
+    shows(
+        "a crash outside OpenMP", done.stdout, r"crash \(SIGSEGV\).*no OpenMP runtime"
+    )
     check("is a crash", (done.returncode, ended.returncode) == (1, -signal.SIGSEGV))
 
 
@@ -109,7 +111,15 @@ def oddities(waiting, stuck):
     check("nothing proven: exit status 0", done.returncode == 0)
     shows("one file", gompd("why", path).stdout, r"\Arank 1: ", never=["no report"])
 
-    put(directory, stuck, 0, "old", job="1.0", time="2001-01-01T00:00:00Z", host="\33[2J")
+    put(
+        directory,
+        stuck,
+        0,
+        "old",
+        job="1.0",
+        time="2001-01-01T00:00:00Z",
+        host="\33[2J",
+    )
     text = gompd("why", directory).stdout
     shows("jobs stay apart", text, r"\AJob 4711\.0.*\nranks 0-1.*\n\nJob 1\.0")
     text = gompd("why", directory / "old.json").stdout

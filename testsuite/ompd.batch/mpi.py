@@ -50,7 +50,9 @@ def trouble(fault, number, story):
 
 status, output, directory = launch("none")
 wanted = [f"rank {rank} has {sum(range(8))}" for rank in range(8)]
-check("healthy: the output", (status, sorted(output.splitlines())) == (0, wanted), output)
+check(
+    "healthy: the output", (status, sorted(output.splitlines())) == (0, wanted), output
+)
 check("healthy: no report", not os.listdir(directory), os.listdir(directory))
 
 cycle = f"lock cycle between threads 0 and 1, exchange at {at(SOURCE, '[!side]')}"

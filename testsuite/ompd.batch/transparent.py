@@ -51,7 +51,9 @@ def passes_through():
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     for name, prepare in ("plain", None), ("a subreaper that ignores signals", unusual):
-        plain = gompd("run", *job("describe"), preexec_fn=prepare, start_new_session=True)
+        plain = gompd(
+            "run", *job("describe"), preexec_fn=prepare, start_new_session=True
+        )
         ended = outcome(*job("describe"), preexec_fn=prepare)
         same = ended.out == plain.stdout and "childless 1" in ended.out
         check(f"signals, children, descriptors: {name}", same, plain.stdout + ended.out)
@@ -90,7 +92,9 @@ def await_peeks(pid):
     wait_until(lambda: "gompd-peek" in Path(f"/proc/{watcher}/maps").read_text())
     for _ in range(3):
         goal = sleeps() + 1, reads_of(watcher) + 20
-        wait_until(lambda goal=goal: sleeps() >= goal[0] and reads_of(watcher) >= goal[1])
+        wait_until(
+            lambda goal=goal: sleeps() >= goal[0] and reads_of(watcher) >= goal[1]
+        )
 
 
 def long_wait():

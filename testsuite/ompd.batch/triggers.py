@@ -17,6 +17,7 @@ from as_user import (
     check,
     execute,
     shows,
+    thread_states,
     unsupported,
     wait_until,
 )
@@ -53,7 +54,9 @@ def is_killed(name, ended, kind, *patterns):
 def stuck():
     program = build("lock-cycle.c", "-O2")
     ended = outcome(program, **KILL)
-    is_killed("a deadlock", ended, "lock-cycle", at("lock-cycle.c", "omp_set_lock (to)"))
+    is_killed(
+        "a deadlock", ended, "lock-cycle", at("lock-cycle.c", "omp_set_lock (to)")
+    )
     stem = f"{os.uname().nodename}.{ended.pid}"
     files = sorted(os.listdir(ended.directory))
     check("the files' names", files == [f"{stem}.json", f"{stem}.txt"], files)
@@ -71,7 +74,9 @@ def stuck():
     is_killed("spinning", outcome(program, env=spin, **KILL), "lock-cycle")
     ended = outcome(build_hangs("-O2"), "skipped_source", **KILL)
     is_killed("doacross", ended, "ordered-stall")
-    is_killed("one thread moves", outcome(*job("stuck_but_busy"), **KILL), "abandoned-lock")
+    is_killed(
+        "one thread moves", outcome(*job("stuck_but_busy"), **KILL), "abandoned-lock"
+    )
     ended = outcome("sh", "-c", '"$0"; echo went on', program, **KILL)
     is_killed("under a script", ended, "lock-cycle")
     check("which is killed too", not ended.out, ended.out)
@@ -132,12 +137,15 @@ def warnings():
     def warned(case, number, status, send=os.kill):
         with watching(*job(case), **KILL) as process:
             process.stdout.readline()
+            wait_until(lambda: thread_states(process.pid)[0][0] == "S")
             send(process.pid, number)
             report = examined(process.directory)
             process.communicate("")
         seen = process.returncode, report["batch"]["signal"], report["batch"]["reason"]
         holds = seen == (status, number.name, "signal") and "epoll_wait" in str(report)
-        check(f"{number.name} in {case}", holds and "crash" not in kinds(report), report)
+        check(
+            f"{number.name} in {case}", holds and "crash" not in kinds(report), report
+        )
 
     warned("await_input", signal.SIGTERM, -signal.SIGTERM)
     warned("await_input", signal.SIGUSR1, -signal.SIGUSR1, os.killpg)

@@ -67,5 +67,7 @@ def outcome(*command, input="", **options):
     with watching(*command, **options) as process:
         process.out, process.err = process.communicate(input, PATIENCE)
         process.reports = reports_in(process.directory)
-        process.told = f"{process.returncode} {process.out}{process.err}{process.reports}"
+        process.told = (
+            f"{process.returncode} {process.out}{process.err}{process.reports}"
+        )
         return process

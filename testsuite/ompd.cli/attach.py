@@ -120,6 +120,19 @@ with hung(program) as pid:
             shows(f"{number.name} while attached", tool.communicate()[1].decode())
         check(f"the process runs on after {number.name}", is_left(pid, "S"))
 
+    # gdb is most easily hurt just as it takes hold.
+    left_running = []
+    for delay in (0, 0, 0, 0.001, 0.003, 0.01, 0.03):
+        with running(GOMPD, *why, stderr=subprocess.DEVNULL) as tool:
+            while not tracer(pid) and tool.poll() is None:
+                pass
+            time.sleep(delay)
+            tool.terminate()
+            tool.wait()
+        left_running.append(is_left(pid, "S"))
+        os.kill(pid, signal.SIGCONT)
+    check("it runs on wherever the attach is cut", all(left_running), left_running)
+
     hook = os.path.realpath(RUNTIME_DIR / "libgomp.so.1") + "-gdb.py"
     plain = (GDB, "-nx", "-iex", f"add-auto-load-safe-path {hook}")
     shows(

@@ -162,7 +162,7 @@ for arguments, status, pattern in (
     (["--help"], 0, r"^Usage: gompd run"),
     (["--version"], 0, r"\Agompd \d+\.\d+"),
     (["why", "--help"], 0, r"--json"),
-    (["run", "--help"], 0, r"gompd run PROGRAM"),
+    (["run", "--help"], 0, r"gompd run \[OPTIONS\] PROGRAM"),
     (["run"], 2, r"name the program"),
     (["nonsense"], 2, r'no command "nonsense"'),
     ([], 2, r"^Usage:"),

@@ -83,6 +83,7 @@ HANGS = {
     ("slow_holder",): [
         r"\AWaiting: 2 threads .*holds the unnamed critical and is in pause"
     ],
+    ("slow_reader",): [r"\AWaiting: .*which is in fgets, called from slow_reader"],
     ("quiet_child",): [r"\ANo deadlock", r"its next parallel region will hang"],
     ("ring", "40"): [
         r"\ADeadlock: 40 threads.*forks\[0\]",

@@ -121,8 +121,9 @@ def test_gcn_layout():
     archive = accel("amdgcn-amdhsa", "-print-file-name=libgomp.a")
     linker = accel("amdgcn-amdhsa", "-print-prog-name=ld")
     rig.run("ar", "x", archive, "team.o", "task.o", "ordered.o")
-    lenient = "--unresolved-symbols=ignore-all", "--entry=0"
-    rig.run(linker, *lenient, "team.o", "task.o", "ordered.o", "-o", "gcn")
+    lenient = "--noinhibit-exec", "--error-limit=0", "--entry=0"
+    objects = "team.o", "task.o", "ordered.o"
+    rig.run(linker, *lenient, *objects, "-o", "gcn", stderr=subprocess.DEVNULL)
     # gdb knows no such machine, and needs none for the types: call it x86-64.
     with open("gcn", "r+b") as file:
         file.seek(18)

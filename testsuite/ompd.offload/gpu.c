@@ -59,10 +59,13 @@ gpu_exit (void)
 
 /* What the compiler puts around a target region.  */
 
-static void *
-run_warp (void *warp)
+static __attribute__ ((noinline)) void
+run_kernel (void)
 {
-  gpu_self = *(struct gpu_warp *) warp;
+  /* The other warps use data on warp 0's stack after it has returned.  Keep
+     that clear of the frames of its exit, which a GPU does not have.  */
+  char gap[256 * 1024];
+  __asm__ volatile("" : : "r"(gap));
 #ifdef __nvptx__
   gomp_nvptx_main (gpu_self.function, gpu_self.arguments);
 #else
@@ -70,6 +73,13 @@ run_warp (void *warp)
   gpu_self.function (gpu_self.arguments);
   gomp_gcn_exit_kernel ();
 #endif
+}
+
+static void *
+run_warp (void *warp)
+{
+  gpu_self = *(struct gpu_warp *) warp;
+  run_kernel ();
   gpu_exit ();
   return NULL;
 }

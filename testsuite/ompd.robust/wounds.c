@@ -93,7 +93,7 @@ examine (const struct patient *patient, const struct wound *wounds,
 	 size_t count)
 {
   struct recording *recording = patient->recording;
-  uint64_t healthy[MAX_WOUNDS];
+  uint64_t healthy[MAX_WOUNDS] = { 0 };
   for (size_t i = 0; i < count; i++)
     {
       healthy[i]

@@ -245,6 +245,18 @@ slow_holder (void)
 }
 
 static void
+slow_reader (void)
+{
+  int ends[2];
+  char line[8];
+  if (pipe (ends) == 0)
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    if (fgets (line, sizeof line, fdopen (ends[0], "r")) != NULL)
+      puts (line);
+}
+
+static void
 quiet_child (void)
 {
 #pragma omp parallel num_threads(3)
@@ -369,27 +381,17 @@ static const struct
 {
   const char *name;
   void (*run) (void);
-} cases[] = { CASE (library_barrier),
-	      CASE (short_team),
-	      CASE (two_pools),
-	      CASE (many_pools),
-	      CASE (second_runtime),
-	      CASE (skipped_source),
-	      CASE (missing_turn),
-	      CASE (lock_over_taskwait),
-	      CASE (lock_over_barrier),
-	      CASE (barrier_in_task),
-	      CASE (only_a_barrier),
-	      CASE (holder_ended),
-	      CASE (holder_idle),
-	      CASE (uninitialised_lock),
-	      CASE (slow_holder),
-	      CASE (quiet_child),
-	      CASE (recursion),
-	      CASE (orphan_aborts),
-	      CASE (ring),
-	      CASE (long_queue),
-	      CASE (many_tasks),
+} cases[] = { CASE (library_barrier),	CASE (short_team),
+	      CASE (two_pools),		CASE (many_pools),
+	      CASE (second_runtime),	CASE (skipped_source),
+	      CASE (missing_turn),	CASE (lock_over_taskwait),
+	      CASE (lock_over_barrier), CASE (barrier_in_task),
+	      CASE (only_a_barrier),	CASE (holder_ended),
+	      CASE (holder_idle),	CASE (uninitialised_lock),
+	      CASE (slow_holder),	CASE (slow_reader),
+	      CASE (quiet_child),	CASE (recursion),
+	      CASE (orphan_aborts),	CASE (ring),
+	      CASE (long_queue),	CASE (many_tasks),
 	      CASE (two_callers) };
 
 int

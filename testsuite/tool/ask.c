@@ -271,7 +271,7 @@ ompd_rc_t
 probe (enum handle_kind kind, void *handle)
 {
   ompd_word_t state;
-  struct frames frames;
+  struct frames frames = { 0 };
   region_t *enclosing;
   if (kind == THREAD_HANDLE)
     return ompd_get_state (handle, &state, NULL);

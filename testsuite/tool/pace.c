@@ -59,6 +59,7 @@ next_to_step (struct process *process)
       chosen = thread;
   require (chosen != NULL, "every thread sleeps");
 
+  /* cppcheck-suppress nullPointer ; require does not return.  */
   chosen->last_turn = ++process->clock;
   if (next_system_call (chosen) == SYS_clock_nanosleep)
     chosen->last_yield = process->clock;

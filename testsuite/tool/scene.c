@@ -182,10 +182,10 @@ on_plugin_step (const char *)
 static void
 device (void)
 {
-  static int items[4];
+  static int items[4] __attribute__ ((unused));
   for (int i = 0; i < 4; i++)
     {
-#pragma omp target enter data device(i % 3 != 0) map(to : items[i : 1])
+#pragma omp target enter data device(i % 3 != 0) map(to : items [i:1])
     }
   plugin_hangs = 1;
   truth_t region = REGION (ompd_generator_parallel);
@@ -194,7 +194,7 @@ device (void)
     TASK (member, region);
     if (omp_get_thread_num () == 1)
       {
-#pragma omp target update device(1) from(items[1 : 1])
+#pragma omp target update device(1) from(items [1:1])
       }
     AWAIT (region, 1, wait_target_update, NULL);
     record_and_exit ();

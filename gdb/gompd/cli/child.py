@@ -21,7 +21,7 @@ _DETACH_SECONDS = 20
 
 
 class Child:
-    def __init__(self, command: list[str], answer: int) -> None:
+    def __init__(self, command: list[str], answer: int, attaches: bool) -> None:
         self.complaints = b""
         self._errors, writing_end = os.pipe()
         try:
@@ -37,7 +37,9 @@ class Child:
                     (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
                 ],
                 setsid=True,
-                setsigmask=(),
+                # Told to stop while attaching, gdb leaves the process stopped.
+                # gompd.batch lets the signal in afterwards.
+                setsigmask=[_signal.SIGTERM] if attaches else [],
                 setsigdef=(_signal.SIGTERM, _signal.SIGCHLD),
             )
         except OSError:
@@ -63,7 +65,7 @@ class Child:
         return True
 
     def stop(self) -> None:
-        """End gdb, gently: one killed while attaching leaves the process stopped."""
+        """End gdb, giving it time to detach."""
         for number in (_signal.SIGTERM, _signal.SIGKILL):
             if self._pid:
                 with contextlib.suppress(ProcessLookupError):

@@ -45,7 +45,7 @@ def _start_gdb(
     command += ["-iex", "maintenance set target-non-stop off"]
     command += ["-ex", launch.python_command("gompd.batch", "answer", *request)]
     try:
-        return Child(command, answer)
+        return Child(command, answer, attaches=pid is not None)
     except OSError as error:
         raise CannotLook(
             f"cannot run {command[0]} ({error.strerror}){launch.GDB_HINT}."

@@ -3,10 +3,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 
-from gompd import CannotLook, report, words
+from gompd import CannotLook, elf, report, words
 from gompd.cli import look
 from gompd.jobs import ranks, reports, story
 
@@ -160,7 +161,8 @@ class Merge:
 
     def lines(self) -> list[str]:
         """Return a line for each entry, then the first entry's whole explanation."""
-        jobs, lines = self._latest_first(), []
+        jobs = self._latest_first()
+        lines: list[str] = []
         for job in jobs:
             if len(jobs) > 1:
                 name = f"Job {job.name}" if job.name else "Outside any named job"
@@ -205,8 +207,16 @@ def _is_reports(target: str) -> bool:
     return not _is_pid(target) and (os.path.isdir(target) or target.endswith(".json"))
 
 
+def _is_elf(path: str) -> bool:
+    with contextlib.suppress(OSError, elf.NotElf), elf.File(path):
+        return True
+    return False
+
+
 def is_wanted(targets: list[str]) -> bool:
     """Tell whether the arguments of "gompd why" ask for a merge."""
+    if len(targets) == 2 and _is_elf(targets[0]):
+        return False  # A program and its core, whatever that is called.
     return any(map(_is_reports, targets)) or (
         len(targets) > 1 and all(map(_is_pid, targets))
     )

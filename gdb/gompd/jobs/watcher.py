@@ -232,7 +232,9 @@ class Watcher:
         return not self._family.on_runtime()
 
     def run(self) -> None:
-        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        # Ignoring a warning even for a moment would drop one that is pending.
+        kept = {signal.SIGKILL, signal.SIGSTOP, *WARNINGS}
+        for number in signal.valid_signals() - kept:
             signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         # One sent to the process group counts even if the program ignores it.

@@ -71,6 +71,19 @@ def run(command: str) -> str:
     return text(lambda: gdb.execute(command, to_string=True))
 
 
+def attempt(command: str) -> str:
+    """Return COMMAND's output, or nothing if it fails."""
+    thread = gdb.selected_thread()
+    if thread is not None and thread.is_running():
+        # This may be a breakpoint's condition.  There, any error out of
+        # gdb.execute makes gdb stop waiting for the program.
+        with contextlib.suppress(gdb.error):
+            return run(f"frame apply 1 -s -q {command}")
+    with contextlib.suppress(gdb.error):
+        return run(command)
+    return ""
+
+
 def architecture() -> str:
     return str(gdb.selected_inferior().architecture().name())
 

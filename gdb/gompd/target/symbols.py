@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 import gdb
 from gompd.target import debugger
@@ -30,10 +31,7 @@ def symbol_at(address: int) -> tuple[str, int] | None:
 @debugger.cached
 def address_of(name: str) -> int | None:
     """Return the address of the global NAME, which is ours, not the program's."""
-    try:
-        match = re.search(r" (0x[0-9a-f]+)", debugger.run(f"info address {name}"))
-    except gdb.error:
-        return None
+    match = re.search(r" (0x[0-9a-f]+)", debugger.attempt(f"info address {name}"))
     return int(match[1], 16) if match else None
 
 
@@ -125,13 +123,25 @@ def function_name(address: int) -> str:
     return name
 
 
+def line_entries(symtab: gdb.Symtab | None) -> Iterable[gdb.LineTableEntry]:
+    if symtab is None:
+        return ()
+    table: gdb.LineTable = symtab.linetable()
+    try:
+        # Iterating crashes gdb 13 if the file has no lines, but this raises.
+        table.has_line(1)
+    except RuntimeError:
+        return ()
+    return iter(table)
+
+
 @debugger.cached
 def directive_line(function: int) -> tuple[str, int]:
     """Return the file and line of the construct that was outlined as FUNCTION."""
     block = function_block(function)
     symtab = block.function.symtab if block else gdb.find_pc_line(function).symtab
     # At -O2 several lines share the first address, and the directive's is first.
-    for entry in (symtab.linetable() if symtab else None) or ():
+    for entry in line_entries(symtab):
         if entry.pc == function and entry.line:
             return debugger.attribute(symtab, "filename"), entry.line
     return line_at(function)

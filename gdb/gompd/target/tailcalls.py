@@ -30,10 +30,7 @@ _JUMPS = re.compile(r"j\w+|b|b\.\w+|ba|br|cbn?z|tbn?z")
 @debugger.cached
 def branches(address: int) -> list[Branch]:
     """Return the calls and jumps of the function at ADDRESS."""
-    try:
-        listing = debugger.run(f"disassemble {address:#x}")
-    except gdb.error:
-        return []
+    listing = debugger.attempt(f"disassemble {address:#x}")
     found = []
     for start, mnemonic, operands in _INSTRUCTION.findall(listing):
         is_call = bool(_CALLS.fullmatch(mnemonic))

@@ -1,14 +1,13 @@
 # Recognising threads that wait in the same calls, without unwinding each.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
-from __future__ import annotations
-
 # Unwinding is most of the cost of a look at many threads.  But two tasks whose
 # frames have the same size, and the same return addresses in the same slots, have
 # made the same calls.
 
-import gdb
+from __future__ import annotations
 
+import gdb
 from gompd.target import debugger
 from gompd.target.model import Task, Thread
 from gompd.target.stitch import Segment

@@ -33,7 +33,7 @@ _GIL_ROUTINES = re.compile(
     r"take_gil|PyGILState_Ensure|_?PyEval_(RestoreThread|AcquireThread|AcquireLock)"
 )
 # glibc's own names for its routines, and MPI's for the profiling interface.
-_INTERNAL_PREFIX = re.compile(r"^(_+(GI_+)?(libc_|new_)?|P(?=MPI_))")
+_INTERNAL_PREFIX = re.compile(r"^(_+(GI_+)?(libc_|IO_|isoc\d\d_)?(new_)?|P(?=MPI_))")
 
 
 def line_of(site: Site) -> str:
@@ -117,7 +117,12 @@ class Position:
         self.other_runtime = (
             inside.name if inside and not runtimes.is_ours(inside) else ""
         )
-        own = [site for site in sites if site.is_own]
+        gil = [
+            i for i, site in enumerate(sites, 1) if _GIL_ROUTINES.match(site.function)
+        ]
+        self.wants_gil = bool(gil)
+        # Even with line numbers, the interpreter is not where to look.
+        own = [site for site in sites[max(gil, default=0) :] if site.is_own]
         # The newest frame with a line, or failing that with a name.
         self.site = next(
             (site for site in own if site.line),
@@ -127,9 +132,6 @@ class Position:
         self.callers = own[own.index(self.site) + 1 :] if self.site else []
         # The routine of a library that it has called from there.
         self.call = next((site for site in reversed(newer) if site.function), None)
-        self.wants_gil = any(
-            _GIL_ROUTINES.match(site.function) for site in newer + own[:4]
-        )
         # In a library without -g: the function nearest to the runtime.
         self.inner = own[0] if own and own[0] is not self.site else None
 

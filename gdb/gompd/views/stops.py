@@ -130,7 +130,7 @@ def _first_statement(function: int) -> int:
         (address for address in later if address >= function), default=block.end - 1
     )
     entries = sorted(
-        (entry for entry in block.function.symtab.linetable() if entry.line),
+        (entry for entry in symbols.line_entries(block.function.symtab) if entry.line),
         key=lambda entry: entry.pc,
     )
     inside = [entry for entry in entries if function <= entry.pc <= end]
