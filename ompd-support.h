@@ -199,6 +199,16 @@ gompd_wait_begin (struct gompd_activity *wait, int kind)
 
 /* Locks.  */
 
+/* Naming the owner makes these long enough to straddle a cache line, which
+   costs more than the instructions do.  */
+#if GOMPD_LOCKS_NAME_OWNER
+#define GOMPD_ALIGN(name) \
+  extern __typeof (name) name __attribute__ ((aligned (32)))
+GOMPD_ALIGN (GOMP_atomic_start);
+GOMPD_ALIGN (GOMP_critical_start);
+GOMPD_ALIGN (gomp_set_lock_30);
+#endif
+
 GOMPD_INLINE int
 gompd_lock_word (void)
 {

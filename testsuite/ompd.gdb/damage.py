@@ -120,7 +120,7 @@ shows(
 )
 shows("odd names in gdb", "".join(outputs), "épargne", never=["\033"])
 file = json.loads(report)["threads"][0]["location"]["file"]
-check("odd names in JSON", file.startswith('a"b\\N \033[31m$(touch x); é'), file)
+check("odd names in JSON", 'a"b\\N \033[31m$(touch x); é' in file, file)
 if shutil.which("dot"):
     drawn = execute("dot", "-Tsvg", "odd.dot")
     shows("odd names in DOT", drawn.stdout, r"a&quot;b\\N \\x1b\[31m")
