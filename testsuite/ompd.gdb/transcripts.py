@@ -48,6 +48,8 @@ def replay(source, transcript):
 
 def same(first, second):
     def plain(text):
+        # Newer gdbs number the threads that they attach to in another order.
+        text = re.sub(r"(Threads?) [-\d, ]+(?=\(OpenMP)", r"\1", text)
         return re.sub(r"0x[0-9a-f]{4,}|  +", "_", text)
 
     return plain(first) == plain(second)

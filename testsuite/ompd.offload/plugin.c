@@ -91,6 +91,16 @@ COPY (host2dev)
 COPY (dev2host)
 COPY (dev2dev)
 
+/* GCC 16 requires this.  */
+
+bool
+GOMP_OFFLOAD_memset (int device, void *memory, int byte, size_t size)
+{
+  STEP (device);
+  memset (memory, byte, size);
+  return true;
+}
+
 struct job
 {
   kernel_t *function;

@@ -54,9 +54,10 @@ def plugin():
     constants = (LIBGOMP / "../include/gomp-constants.h").read_text()
     version = re.search(r"define GOMP_VERSION\s+(\d+)", constants)[1]
     arguments = HERE / "plugin.c", f"-DPLUGIN_VERSION={version}"
-    # Should this machine have a real GPU, it stays out of the way.
-    _library("plugin", "libcuda.so.1", "-xc", "/dev/null")
-    return _library("plugin", "libgomp-plugin-gcn.so.1", *arguments)
+    environment = _library("plugin", "libgomp-plugin-gcn.so.1", *arguments)
+    # A driver that cannot be loaded keeps a real GPU out of the way.
+    Path("plugin/libcuda.so.1").touch()
+    return environment
 
 
 def mock_cuda():
