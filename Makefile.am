@@ -8,7 +8,7 @@ noinst_DATA =
 CLEANFILES =
 EXTRA_DIST = README.md COPYING.RUNTIME quickstart .clang-format ruff.toml mypy.ini \
 	libgompd.map $(gompd_runtime_sources) $(gompd_runtime_extras) \
-	contrib docs patches scripts testsuite
+	contrib docs examples patches scripts testsuite
 
 gompd_librarydir = $(libdir)
 gompd_includedir = $(includedir)/gompd

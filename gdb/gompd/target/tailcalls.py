@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections import namedtuple
 
-import gdb
 from gompd.target import debugger, symbols
 from gompd.target.frames import Site, is_runtime_code
 
