@@ -119,6 +119,21 @@ def _could_be_stack(address: int) -> bool:
     return True
 
 
+def pending_growth(frame: gdb.Frame) -> int:
+    """Return the bytes that FRAME's next instruction would add to the stack."""
+    # PowerPC moves its stack pointer with a store, so a fault leaves it unmoved.
+    if not debugger.architecture().startswith("powerpc"):
+        return 0
+    with contextlib.suppress(gdb.error):
+        text = frame.architecture().disassemble(frame.pc())[0]["asm"]
+        if match := re.match(r"st[wd]u\s+r1,-(\d+)\(r1\)", text):
+            return int(match[1])
+        if match := re.match(r"st[wd]ux\s+r1,r1,(r\d+)", text):
+            step = frame.read_register(match[1])
+            return -int(step) % (1 << 8 * int(step.type.sizeof))
+    return 0
+
+
 def hole_in_stack(low: int, high: int) -> int | None:
     """Return an address among the frames from LOW to HIGH that is no stack."""
     pages = range(max(0, low - _RED_ZONE), high, _PAGE)[:_MAX_PROBES]

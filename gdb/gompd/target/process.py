@@ -65,7 +65,8 @@ class Process:
         if crash.name == "SIGABRT" and not _could_be_aborting(frames):
             thread.crash = None
             return 0, 0, 0, 0
-        low, high = frames[0].sp, max(frame.sp for frame in frames)
+        low = max(0, frames[0].sp - native.pending_growth(frames[0].gdb_frame))
+        high = max(frame.sp for frame in frames)
         # A handler, such as gfortran's, or an emulator has lost the address.
         if crash.name == "SIGSEGV" and crash.address is None:
             crash.address = native.hole_in_stack(low, high)
