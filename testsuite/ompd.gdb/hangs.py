@@ -117,6 +117,10 @@ NAMES = {
         r"holds audit_lock, waits for stripes\[2\]",
         rf"bank::Ledger<double>::settle at {at('lock-names.cc', '% 6')}",
     ],
+    "mutex-over-barrier.cc": [
+        r"\AWaiting: 1 thread waits for .*which are in std::",
+        rf"in the parallel region at {at('mutex-over-barrier.cc', 'omp parallel')}, ",
+    ],
     "lock-names.f90": [
         r"holds mesh::edges\(2,3\), waits for mesh::cells\(5\)%guard +mesh::relax at",
         r"holds journal, waits for mesh::edges\(2,3\) +mesh::relax at",

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import gdb
 from gompd.target import debugger
@@ -135,6 +135,16 @@ def line_entries(symtab: gdb.Symtab | None) -> Iterable[gdb.LineTableEntry]:
     return iter(table)
 
 
+def _own_lines(function: int, block: gdb.Block) -> Iterator[tuple[str, int]]:
+    """Yield the lines of FUNCTION's code, without what is inlined into it."""
+    symtab = block.function.symtab
+    for entry in line_entries(symtab):
+        if function <= entry.pc < block.end and len(function_blocks(entry.pc)) == 1:
+            place = line_at(entry.pc)
+            if place == (debugger.attribute(symtab, "filename"), entry.line):
+                yield place
+
+
 @debugger.cached
 def directive_line(function: int) -> tuple[str, int]:
     """Return the file and line of the construct that was outlined as FUNCTION."""
@@ -144,7 +154,9 @@ def directive_line(function: int) -> tuple[str, int]:
     for entry in line_entries(symtab):
         if entry.pc == function and entry.line:
             return debugger.attribute(symtab, "filename"), entry.line
-    return line_at(function)
+    # gdb drops those where code inlined from a header begins there too.
+    own = _own_lines(function, block) if block else ()
+    return min(own, default=line_at(function))
 
 
 def line_at(address: int) -> tuple[str, int]:
