@@ -153,6 +153,17 @@ for level in LEVELS:
         program = build(source, level, name=f"{source}{level}")
         if program is not None:
             shows(f"{source} {level}", why(program), *patterns, never=MANGLED)
+    program = build("escaping-exception.cc", level)
+    if program is not None:
+        shows(
+            f"an exception leaves a region {level}",
+            in_gdb([program], "run", "omp why")[1],
+            r"\ACrash: .*\(uncaught C\+\+ exception\) in \S*operator\(\) at "
+            + at("escaping-exception.cc", "cells.at"),
+            r"#\d+ +for_all<.*> \[parallel region",
+            r"Catch it\s+inside",
+            never=MANGLED,
+        )
 
 extension = build_library("python-callback.c", "-O2")
 script = f"import ctypes; ctypes.PyDLL('{extension}').train()"

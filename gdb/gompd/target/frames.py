@@ -13,7 +13,6 @@ from gompd.target import caught, debugger, modules, runtimes, symbols
 MAX_FRAMES = 10000
 
 _RUNTIME_NAME = re.compile(r"(GOMP|GOACC|gompd?|goacc|ompd?)_")
-_CXX_LIBRARY_HEADER = re.compile(r"/include/([-\w]+/)?c\+\+/\d")
 # From a frame's stack pointer to the canonical frame address of its callee.
 _CFA_OFFSETS = {"s390:64-bit": 160, "s390:31-bit": 96, "sparc:v9": 2047}
 
@@ -62,19 +61,8 @@ class Site:
         return (
             (self.module is not None and self.module.is_system)
             or (self.is_inlined and self.file.startswith("/usr/include/"))
-            or self.function.startswith(("std::", "__gnu_cxx::"))
-            or self._is_in_cxx_library()
+            or self.function.startswith(("std::", "__gnu_cxx::", "__gthread_"))
         )
-
-    def _is_in_cxx_library(self) -> bool:
-        if not _CXX_LIBRARY_HEADER.search(self.file):
-            return False
-        # In optimised code, gdb may give the program's own function such a line.
-        block = symbols.function_block(self.address)
-        if self.is_inlined or block is None:
-            return True
-        home = debugger.attribute(block.function.symtab, "filename")
-        return _CXX_LIBRARY_HEADER.search(home) is not None
 
     @property
     def is_own(self) -> bool:

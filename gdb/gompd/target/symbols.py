@@ -65,7 +65,8 @@ def is_outlined(name: str) -> bool:
 
 def _without_parameters(name: str) -> str:
     signature = name.removesuffix(" const")
-    if not signature.endswith(")"):
+    # An inlined function's name comes without them.
+    if not signature.endswith(")") or signature.endswith("operator()"):
         return name
     depth = 0
     for index in reversed(range(len(signature))):
@@ -75,9 +76,19 @@ def _without_parameters(name: str) -> str:
     return name
 
 
+def _without_result(name: str) -> str:
+    """Drop the type that stands before the name of a function template."""
+    start = depth = 0
+    for index, character in enumerate(name.partition("operator")[0]):
+        depth += (character in "<({[") - (character in ">)}]")
+        if character == " " and depth == 0 and not name.startswith(" const::", index):
+            start = index + 1
+    return name[start:] if name.endswith(">") else name
+
+
 def source_name(symbol: str) -> str:
     """Return the name that the programmer gave to the linker's SYMBOL."""
-    name = _without_parameters(_CLONE.sub("", symbol)) or symbol
+    name = _without_result(_without_parameters(_CLONE.sub("", symbol))) or symbol
     member = _MODULE_MEMBER.match(name)
     return f"{member[1]}::{member[2]}" if member else name
 

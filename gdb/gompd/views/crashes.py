@@ -3,7 +3,10 @@
 
 from __future__ import annotations
 
+import itertools
+
 from gompd import words
+from gompd.target import stitch
 from gompd.target.model import Finding, Thread
 from gompd.views import backtrace, cast
 from gompd.views.cast import Account, in_place
@@ -18,6 +21,7 @@ _SIGNAL_MEANINGS = {
     "SIGABRT": "abort",
     "SIGSYS": "forbidden system call",
 }
+_THROWERS = ("__cxa_throw", "__cxa_rethrow", "std::rethrow_exception")
 # Below this, an address is a null pointer with an offset.
 _NULL_PAGE = 4096
 
@@ -25,6 +29,12 @@ _NULL_PAGE = 4096
 def _crash_details(narrator: Narrator, thread: Thread) -> list[str]:
     entries = backtrace.entries(narrator.process, thread)
     return [f"  {line}" for line in backtrace.lines(entries, _CRASH_FRAMES)]
+
+
+def _is_throwing(narrator: Narrator, thread: Thread) -> bool:
+    frames = stitch.current_segment(narrator.process, thread).frames
+    newest = itertools.takewhile(lambda frame: not frame.site.is_own, frames)
+    return any(frame.site.symbol in _THROWERS for frame in newest)
 
 
 def crash(narrator: Narrator, finding: Finding) -> Account:
@@ -36,12 +46,19 @@ def crash(narrator: Narrator, finding: Finding) -> Account:
     if address is not None:
         meaning = "null pointer" if address < _NULL_PAGE else meaning
         meaning += f", address {address:#x}"
-    message = (
-        f"Crash: {who([thread])} got {name} ({meaning}){in_place(narrator, [thread])}."
-    )
     cure = (
         'open the program in "gompd gdb"; "omp up" then moves along this stack, '
         'and "print" shows the variables of each frame.'
+    )
+    if name == "SIGABRT" and _is_throwing(narrator, thread):
+        meaning = "uncaught C++ exception"
+        if thread.task is not None and thread.task.function:
+            cure = (
+                "an exception cannot leave a parallel region or a task. Catch it "
+                "inside, keep it in a std::exception_ptr, and rethrow it afterwards."
+            )
+    message = (
+        f"Crash: {who([thread])} got {name} ({meaning}){in_place(narrator, [thread])}."
     )
     return Account(message, _crash_details(narrator, thread), cure)
 
