@@ -16,6 +16,7 @@ from as_user import (
     hung,
     in_gdb,
     shows,
+    write_source,
 )
 
 
@@ -172,6 +173,21 @@ shows(
     why(sys.executable, "-c", script, restless="1-2 of 3.*GIL"),
     r"\AWaiting: .*\(OpenMP 1-2 of 3\), which wait for Python's GIL.*report_progress",
     r"Py_BEGIN_ALLOW_THREADS",
+)
+
+library = str(build_library("unloaded.c", "-O2"))
+loader = """import _ctypes, ctypes, os, sys, time
+library = ctypes.CDLL(sys.argv[1])
+library.work()
+_ctypes.dlclose(library._handle)
+time.sleep(5)
+os.abort()"""
+spinning = {"GOMP_SPINCOUNT": "infinite", "OMP_WAIT_POLICY": "active"}
+command = ["--args", sys.executable, write_source("unload.py", loader), library]
+shows(
+    "dlclose under the workers",
+    in_gdb(command, "run", "omp why", env=spinning)[1],
+    r"dlclose unloads libgomp.*omp_pause_resource_all",
 )
 
 shows(

@@ -8,7 +8,7 @@ import ctypes
 import gdb
 import gompd
 from gompd import CannotLook, words
-from gompd.target import callbacks, debugger, library, modules, symbols
+from gompd.target import callbacks, caught, debugger, library, modules, symbols
 from gompd.target.modules import Module
 
 # Every OpenMP runtime defines this, and nothing else has a reason to.
@@ -50,6 +50,24 @@ def is_ours(module: Module) -> bool:
     return module in map(modules.module_at, layouts())
 
 
+def _runs_unloaded_code() -> bool:
+    """Tell whether a thread, but for the main one, has lost the code it was in."""
+    inferior = gdb.selected_inferior()
+    with debugger.keeping_selection():
+        for thread in inferior.threads():
+            if thread.ptid[1] == inferior.pid or not thread.is_stopped():
+                continue
+            debugger.switch_to(thread)
+            address = 0
+            try:
+                address = caught.newest_frame().pc()
+                inferior.read_memory(address, 1)
+            except gdb.error:
+                if address:
+                    return True
+    return False
+
+
 def _why_none() -> str:
     if loaded():
         module = loaded()[0]
@@ -85,6 +103,13 @@ def _why_none() -> str:
         return (
             "the program is linked statically and stripped, so no OpenMP runtime "
             "can be found in it; use a copy that was not stripped."
+        )
+    if _runs_unloaded_code():
+        return (
+            "no OpenMP runtime is loaded, and a thread is in code that is gone, as "
+            "when dlclose unloads libgomp under its workers; call "
+            "omp_pause_resource_all before dlclose, or link the closed library with "
+            "-Wl,-z,nodelete."
         )
     return (
         "the program has no OpenMP runtime loaded; check that it is the right "
