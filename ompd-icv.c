@@ -330,11 +330,18 @@ GETTER (get_place_assignment,
 static ompd_rc_t
 find_initial_task (gompd_space_t *space, struct gompd_spot *spot)
 {
+  struct gompd_spot passed = { NULL, 0 };
   for (size_t steps = 0; steps < GOMPD_MAX_DEPTH; steps++)
     {
       struct gompd_spot region = gompd_region_at (*spot);
       if (!gompd_in_team (region))
 	return gompd_find_member (space, region, 0, spot);
+
+      /* Noting a region at each power of two shows a circle in a few laps.  */
+      CHECK_SOUND (region.thread != passed.thread
+		   || region.index != passed.index);
+      if ((steps & (steps - 1)) == 0)
+	passed = region;
       CHECK_RET (gompd_primary_spot (space, region, &region));
       *spot = gompd_task_at (gompd_below (region));
     }

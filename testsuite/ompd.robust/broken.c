@@ -3,6 +3,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "calls.h"
+#include "catalog.h"
 #include "ompd-layout.h"
 #include "recording.h"
 #include "report.h"
@@ -134,6 +135,20 @@ get_settings (space_t *space)
   return rc;
 }
 
+/* A walk that only a limit on its steps ends would take hours over this.  */
+
+static ompd_rc_t
+get_team_num_often (space_t *space)
+{
+  task_t *task = ask_current_task (ask_thread (space, target.threads[0].lwp));
+  ompd_icv_id_t id = find_icv ("team-num-var")->id;
+  ompd_word_t number;
+  ompd_rc_t rc = ompd_rc_ok;
+  for (int i = 0; i < 200000; i++)
+    rc = ompd_get_icv_from_scope (task, ompd_scope_task, id, &number);
+  return rc;
+}
+
 /* Here the error is a mark on the main thread's row or on a region's.  The
    other threads must still have their ids.  */
 
@@ -258,6 +273,12 @@ damage_threads (void)
       DAMAGE (field (newest, gompd_activity__kind), 99, question);
       DAMAGE (field (oldest, gompd_activity__number), INT32_MAX, question);
     }
+
+  /* With a worker's record under it, the region is nested in itself.  */
+  uint64_t member = peek (field (first, gompd_thread__top));
+  while (peek (field (member, gompd_activity__below)) != 0)
+    member = peek (field (member, gompd_activity__below));
+  DAMAGE (field (oldest, gompd_activity__below), member, get_team_num_often);
 
   uint64_t team = oldest - field (0, gomp_team__activity).address;
   struct place detached = field (team, gomp_team__detached);
