@@ -12,6 +12,7 @@ from pathlib import Path
 
 from common import (
     GOMPD,
+    Settings,
     compile_program,
     environment,
     heading,
@@ -27,11 +28,15 @@ RUNS = 3
 GROWTH = 12
 STUCK, KILLED = 1, -9
 
+# With more threads than CPUs, spinning would have the run time the scheduler.
+PASSIVE = {"OMP_WAIT_POLICY": "passive"}
+
 # Some seconds each, so that the watcher peeks several times.
-HEALTHY = {
-    "recursive tasks": ["queens", "15"],
-    "empty regions": ["parallel", "3000000"],
-    "nested regions, which start threads": ["nested", "40000"],
+HEALTHY: dict[str, tuple[list[str], Settings]] = {
+    "none": (["parallel", "0"], {}),
+    "recursive tasks": (["queens", "16"], {}),
+    "empty regions": (["parallel", "3000000"], {}),
+    "nested regions, which start threads": (["nested", "30000"], PASSIVE),
 }
 
 
@@ -42,10 +47,10 @@ def watched_program() -> None:
     )
     program = compile_program("constructs")
     with tempfile.TemporaryDirectory() as reports:
-        for name, work in {"none": ["parallel", "0"], **HEALTHY}.items():
+        for name, (work, settings) in HEALTHY.items():
             ratio = paired(
-                timer([GOMPD, "run", "--report", reports, program, *work]),
-                timer([GOMPD, "run", program, *work]),
+                timer([GOMPD, "run", "--report", reports, program, *work], settings),
+                timer([GOMPD, "run", program, *work], settings),
                 PAIRS,
             )
             added = 1000 * ratio.base * (ratio.median - 1)
