@@ -244,6 +244,15 @@ damage_settings (void)
   DAMAGE (variable (variable_gomp_places_list_len), UINT64_MAX, get_settings);
 }
 
+static uint64_t
+oldest_record (uint64_t thread)
+{
+  uint64_t record = peek (field (thread, gompd_thread__top));
+  while (peek (field (record, gompd_activity__below)) != 0)
+    record = peek (field (record, gompd_activity__below));
+  return record;
+}
+
 /* The main thread is the last in the list.  */
 
 static void
@@ -260,9 +269,7 @@ damage_threads (void)
   DAMAGE (field (last, gompd_thread__next), first, find_stranger);
 
   struct place top = field (last, gompd_thread__top);
-  uint64_t newest = peek (top), oldest = newest;
-  while (peek (field (oldest, gompd_activity__below)) != 0)
-    oldest = peek (field (oldest, gompd_activity__below));
+  uint64_t newest = peek (top), oldest = oldest_record (last);
   for (int i = 0; i < 2; i++)
     {
       ompd_rc_t (*question) (space_t *) = i ? find_mark : get_main_state;
@@ -275,9 +282,7 @@ damage_threads (void)
     }
 
   /* With a worker's record under it, the region is nested in itself.  */
-  uint64_t member = peek (field (first, gompd_thread__top));
-  while (peek (field (member, gompd_activity__below)) != 0)
-    member = peek (field (member, gompd_activity__below));
+  uint64_t member = oldest_record (first);
   DAMAGE (field (oldest, gompd_activity__below), member, get_team_num_often);
 
   uint64_t team = oldest - field (0, gomp_team__activity).address;
