@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import os
 
 from gompd import elf
 
@@ -20,6 +21,7 @@ class Core:
         with file as image:
             self.is_core = image.type == elf.ET_CORE
             self.size = image.size
+            self.time = os.path.getmtime(file.descriptor)
             self.full_size = max(
                 (s.offset + s.file_size for s in image.segments), default=0
             )

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 
 MAGIC = b"\x7fELF"
 ET_CORE = 4
-PT_LOAD, PT_INTERP, PT_NOTE = 1, 3, 4
+PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE = 1, 2, 3, 4
 PF_W = 2
 SHT_SYMTAB, SHT_DYNSYM = 2, 11
 PN_XNUM = 0xFFFF
 NT_GNU_BUILD_ID = 3
 # A core keeps this much of the start of each file that was mapped.
 HEADER_PAGE = 4096
+HEADER_SIZE = 64
 
 Segment = namedtuple("Segment", "type flags offset address file_size")
 
@@ -32,15 +33,14 @@ class Image:
         self._descriptor = descriptor
         self._base = base
         self.size = os.fstat(descriptor).st_size - base
-        header = self.read(0, 64)
-        if len(header) < 64 or not header.startswith(MAGIC):
+        header = self.read(0, HEADER_SIZE)
+        if len(header) < HEADER_SIZE or not header.startswith(MAGIC):
             raise NotElf
         self._wide = header[4] == 2
         self._order = "<" if header[5] == 1 else ">"
-        layout = "16xHH12xQQ6xHH" if self._wide else "16xHH8xII6xHH"
-        self.type, machine, table, sections, stride, count = struct.unpack_from(
-            self._order + layout, header
-        )
+        layout = "16xHH4xQQQ6xHH" if self._wide else "16xHH4xIII6xHH"
+        fields = struct.unpack_from(self._order + layout, header)
+        self.type, machine, self._entry, table, sections, stride, count = fields
         self.machine = (machine, self._wide, self._order)
         if count == PN_XNUM:
             true_count = self.read(sections + (44 if self._wide else 28), 4)
@@ -100,13 +100,22 @@ class Image:
                         return address
         return None
 
+    def after_header(self) -> bytes:
+        """Return the rest of the first page, as far as loading and strip keep it."""
+        for first in self.of_type(PT_LOAD)[:1]:
+            if first.offset == 0 and not first.flags & PF_W:
+                end = min(first.file_size, HEADER_PAGE)
+                return self.read(HEADER_SIZE, end - HEADER_SIZE)
+        return b""
+
     def fingerprint(self) -> bytes:
         """Return what tells this build from others, from its first page alone."""
         page = self.read(0, HEADER_PAGE)
         marker = struct.pack(self._order + "I", NT_GNU_BUILD_ID) + b"GNU\0"
         found = page.find(marker, 8)
         if found < 0:
-            return repr(self.of_type(PT_LOAD)).encode()
+            segments = self.of_type(PT_LOAD)
+            return repr((self._entry, segments)).encode() + self.after_header()
         (size,) = struct.unpack_from(self._order + "I", page, found - 4)
         return page[found + len(marker) :][:size]
 

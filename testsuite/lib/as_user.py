@@ -194,6 +194,11 @@ def in_gdb(target, *commands, env=None, start=(GOMPD, "gdb", "-nx")):
     return parts[1:-1]
 
 
+def why_with_status(*target):
+    result = gompd("why", *map(str, target))
+    return f"{result.stdout}{result.stderr}status {result.returncode}\n"
+
+
 def why_json(*target, **options):
     return json.loads(gompd("why", "--json", *map(str, target), **options).stdout)
 

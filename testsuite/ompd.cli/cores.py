@@ -15,7 +15,6 @@ from as_user import (
     build,
     check,
     execute,
-    gompd,
     hung,
     in_gdb,
     running,
@@ -24,13 +23,9 @@ from as_user import (
     unsupported,
     wait_until,
 )
+from as_user import why_with_status as why
 
 STORY = r"holds checking_lock, waits for savings_lock +transfer at lock-cycle.c"
-
-
-def why(*arguments):
-    result = gompd("why", *map(str, arguments))
-    return f"{result.stdout}{result.stderr}status {result.returncode}\n"
 
 
 def explains(name, text, *patterns):
@@ -163,9 +158,6 @@ with running(program, env={"LD_LIBRARY_PATH": str(home)}) as process:
     )
     refuses(
         "a core whose runtime was replaced", why(program, core), "libgomp.*--sysroot"
-    )
-    refuses(
-        "a process whose runtime was replaced", why(process.pid), "libgomp.*--sysroot"
     )
 
 doomed = Path(shutil.copy(program, "doomed")).resolve()

@@ -179,16 +179,22 @@ library = str(build_library("unloaded.c", "-O2"))
 loader = """import _ctypes, ctypes, os, sys, time
 library = ctypes.CDLL(sys.argv[1])
 library.work()
-_ctypes.dlclose(library._handle)
+{}
 time.sleep(5)
 os.abort()"""
+# The first half of dlclose, after which gdb still lists the library.
+unmap = """spans = [x.split()[0] for x in open("/proc/self/maps") if "/libgomp.so" in x]
+start, end = int(spans[0].split("-")[0], 16), int(spans[-1].split("-")[1], 16)
+ctypes.CDLL(None).munmap(ctypes.c_void_p(start), ctypes.c_size_t(end - start))"""
 spinning = {"GOMP_SPINCOUNT": "infinite", "OMP_WAIT_POLICY": "active"}
-command = ["--args", sys.executable, write_source("unload.py", loader), library]
-shows(
-    "dlclose under the workers",
-    in_gdb(command, "run", "omp why", env=spinning)[1],
-    r"dlclose unloads libgomp.*omp_pause_resource_all",
-)
+for when, unload in {"after": "_ctypes.dlclose(library._handle)", "in": unmap}.items():
+    script = write_source("unload.py", loader.format(unload))
+    command = ["--args", sys.executable, script, library]
+    shows(
+        f"a worker crashes {when} dlclose",
+        in_gdb(command, "run", "omp why", env=spinning)[1],
+        r"dlclose unloads libgomp.*omp_pause_resource_all",
+    )
 
 shows(
     "without -g",

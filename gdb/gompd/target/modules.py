@@ -13,6 +13,7 @@ from gompd import elf
 from gompd.core import Core
 from gompd.target import debugger
 
+_BUILD_ID = ".note.gnu.build-id"
 _SECTION = re.compile(r"^\t(0x\w+) - (0x\w+) is (\.\S+)(?: in (.*))?$", re.M)
 _CORE_FILE = re.compile(r"^Local core dump file:\n\t`(.*)',\s+file type", re.M)
 _SYSTEM = re.compile(
@@ -31,10 +32,7 @@ class Module:
         self.sections: dict[str, range] = {}
 
     def objfile(self) -> gdb.Objfile | None:
-        for objfile in gdb.objfiles():
-            if debugger.attribute(objfile, "username") == self.path:
-                return objfile
-        return None
+        return _objfiles().get(self.path)
 
     def was_replaced(self) -> bool:
         """Tell whether the file on disk is another build than the loaded one."""
@@ -42,14 +40,36 @@ class Module:
         if dump is not None and not (dump.is_truncated and not self.is_program):
             with contextlib.suppress(OSError, elf.NotElf):
                 return dump.rules_out(self.path)
-        note, objfile = self.sections.get(".note.gnu.build-id"), self.objfile()
-        if note is None or objfile is None or objfile.build_id is None:
+        with contextlib.suppress(gdb.error, OSError, elf.NotElf):
+            return self._differs_from_memory()
+        return False
+
+    def _differs_from_memory(self) -> bool:
+        read = gdb.selected_inferior().read_memory
+        note, objfile = self.sections.get(_BUILD_ID), self.objfile()
+        if note is not None and objfile is not None and objfile.build_id is not None:
+            return objfile.build_id not in bytes(read(note.start, len(note))).hex()
+        with elf.File(self.path) as image:
+            expected, dynamic = image.after_header(), image.of_type(elf.PT_DYNAMIC)
+        if not (expected and dynamic and ".dynamic" in self.sections):
             return False
-        try:
-            loaded = gdb.selected_inferior().read_memory(note.start, len(note))
-        except gdb.error:
+        bias = self.sections[".dynamic"].start - dynamic[0].address
+        header = bias + image.of_type(elf.PT_LOAD)[0].address
+        return bytes(read(header + elf.HEADER_SIZE, len(expected))) != expected
+
+    def may_be_rebuilt(self) -> bool:
+        """Tell whether the file is newer than the core, and has no id to go by."""
+        dump = core()
+        if dump is None or _BUILD_ID in self.sections:
             return False
-        return objfile.build_id not in bytes(loaded).hex()
+        with contextlib.suppress(OSError):
+            return os.path.getmtime(self.path) > dump.time
+        return False
+
+
+@debugger.cached
+def _objfiles() -> dict[str, gdb.Objfile]:
+    return {debugger.attribute(o, "username"): o for o in reversed(gdb.objfiles())}
 
 
 @debugger.cached

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 
 import gdb
@@ -20,6 +21,11 @@ _LAYOUT = "gompd_layout"
 _SYSROOT_CURE = (
     "put the files that the program ran with under a directory, at their old paths, "
     'and name it with "gompd why --sysroot" or gdb\'s "set sysroot"'
+)
+_UNLOADED = (
+    "no OpenMP runtime is loaded, and a thread is in code that is gone, as when "
+    "dlclose unloads libgomp under its workers; call omp_pause_resource_all before "
+    "dlclose, or link the closed library with -Wl,-z,nodelete."
 )
 
 
@@ -50,6 +56,14 @@ def is_ours(module: Module) -> bool:
     return module in map(modules.module_at, layouts())
 
 
+def _is_unmapped(address: int) -> bool:
+    try:
+        gdb.selected_inferior().read_memory(address, 1)
+    except gdb.error:
+        return True
+    return False
+
+
 def _runs_unloaded_code() -> bool:
     """Tell whether a thread, but for the main one, has lost the code it was in."""
     inferior = gdb.selected_inferior()
@@ -58,12 +72,9 @@ def _runs_unloaded_code() -> bool:
             if thread.ptid[1] == inferior.pid or not thread.is_stopped():
                 continue
             debugger.switch_to(thread)
-            address = 0
-            try:
+            with contextlib.suppress(gdb.error):
                 address = caught.newest_frame().pc()
-                inferior.read_memory(address, 1)
-            except gdb.error:
-                if address:
+                if address and _is_unmapped(address):
                     return True
     return False
 
@@ -105,12 +116,7 @@ def _why_none() -> str:
             "can be found in it; use a copy that was not stripped."
         )
     if _runs_unloaded_code():
-        return (
-            "no OpenMP runtime is loaded, and a thread is in code that is gone, as "
-            "when dlclose unloads libgomp under its workers; call "
-            "omp_pause_resource_all before dlclose, or link the closed library with "
-            "-Wl,-z,nodelete."
-        )
+        return _UNLOADED
     return (
         "the program has no OpenMP runtime loaded; check that it is the right "
         "process and was built with -fopenmp, or use plain gdb."
@@ -145,25 +151,34 @@ def _check_files() -> None:
             )
 
 
+@debugger.cached
+def _doubts_about_files() -> list[str]:
+    files = [module for module in modules.modules() if module.path.startswith("/")]
+    changed = [module.path for module in files if module.was_replaced()]
+    newer = [m.path for m in files if m.may_be_rebuilt() and m.path not in changed]
+    if modules.core() is not None:
+        changed += modules.missing_libraries()
+    result = []
+    if changed:
+        result.append(
+            f"stacks may be wrong, as gdb lacks the right {words.series(changed)}; "
+            f"{_SYSROOT_CURE}."
+        )
+    if newer:
+        result.append(
+            f"names and lines are wrong if {words.series(newer)} changed after the "
+            "core was made, as the file times suggest; link with -Wl,--build-id to "
+            "have that checked."
+        )
+    return result
+
+
 def notes() -> list[str]:
     """Return what makes the answer less sure than it looks."""
-    result = []
     dump = modules.core()
     if dump is not None and dump.is_truncated:
-        result.append(f"{truncation()}.")
-    elif dump is not None:
-        changed = [
-            module.path
-            for module in modules.modules()
-            if module.path.startswith("/") and module.was_replaced()
-        ]
-        changed += modules.missing_libraries()
-        if changed:
-            result.append(
-                f"stacks may be wrong, as gdb lacks the right {words.series(changed)}; "
-                f"{_SYSROOT_CURE}."
-            )
-    return result
+        return [f"{truncation()}."]
+    return list(_doubts_about_files())
 
 
 class Runtime:
@@ -198,6 +213,9 @@ class Runtime:
         name = self.module.name if self.module else "libgomp"
         if dump is not None and dump.is_truncated:
             return CannotLook(f"{truncation()}.")
+        # dlclose unmaps a library before it tells gdb.
+        if _is_unmapped(self.layout) and _runs_unloaded_code():
+            return CannotLook(_UNLOADED)
         if status == callbacks.INCOMPATIBLE:
             return CannotLook(
                 f"the layout table of {name} is damaged, or newer than this libgompd; "
