@@ -82,11 +82,10 @@ shutil.copy(OURS, other / "libgomp.so.1")
 SHOW_MAPS = (
     'char c[99]; sprintf (c, "cat /proc/%d/maps", getpid ()); return system (c);'
 )
-HEADERS = "".join(
-    f"#include <{h}.h>\n" for h in ("dlfcn", "omp", "stdio", "stdlib", "unistd")
-)
+HEADERS = "".join(f"#include <{h}.h>\n" for h in ("dlfcn", "stdio", "stdlib", "unistd"))
 linked = write_source(
-    "linked.c", f"{HEADERS}int main () {{ omp_get_wtime (); {SHOW_MAPS} }}"
+    "linked.c",
+    f"{HEADERS}#include <omp.h>\nint main () {{ omp_get_wtime (); {SHOW_MAPS} }}",
 )
 loading = write_source(
     "loading.c",

@@ -98,7 +98,7 @@ check_locations (struct process *process)
       library = dlopen (path, RTLD_LAZY);
     }
   expect (library != NULL
-	      && dlsym (library, "ompd_initialize") == ompd_initialize,
+	      && library == dlopen ("libgompd.so.1", RTLD_LAZY | RTLD_NOLOAD),
 	  "ompd_dll_locations does not lead to the library under test");
 }
 
