@@ -34,6 +34,23 @@ require_supported_gcc() {
       "${supported_gcc[-1]}.  Use one of those (Debian: gcc-12-source)."
 }
 
+# Copy into the directory $2 the paths that follow, from the GCC tree or tarball $1.
+copy_from_gcc() {
+  local paths=("${@:3}")
+  if [ -d "$1" ]; then
+    tar -C "$1" -c "${paths[@]}" | tar -C "$2" -x
+  else
+    tar -C "$2" -xf "$1" --strip-components=1 --no-same-owner --wildcards \
+      --no-wildcards-match-slash "${paths[@]/#/*/}"
+  fi
+}
+
+# Judge libgomp's test summary $1, since its makefiles succeed where no test ran.
+require_passes() {
+  grep -q '^PASS: ompd\.' "$1" || die "No OMPD test ran."
+  ! grep -E '^(FAIL|UNRESOLVED|ERROR)' "$1"
+}
+
 # Install those of the named Debian packages that are missing.
 install_packages() {
   local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q)
