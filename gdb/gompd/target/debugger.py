@@ -111,6 +111,14 @@ def read_word(address: int) -> int:
     return as_number(gdb.selected_inferior().read_memory(address, pointer_size()))
 
 
+def is_mapped(address: int) -> bool:
+    try:
+        gdb.selected_inferior().read_memory(address, 1)
+    except gdb.MemoryError:
+        return False
+    return True
+
+
 def switch_to(thread: gdb.InferiorThread) -> None:
     # Even a switch to the same thread makes gdb unwind its stack anew.
     if gdb.selected_thread() is not thread:

@@ -31,9 +31,6 @@ class Module:
         self.is_system = not is_program and bool(_SYSTEM.match(self.name))
         self.sections: dict[str, range] = {}
 
-    def objfile(self) -> gdb.Objfile | None:
-        return _objfiles().get(self.path)
-
     def was_replaced(self) -> bool:
         """Tell whether the file on disk is another build than the loaded one."""
         dump = core()
@@ -46,7 +43,7 @@ class Module:
 
     def _differs_from_memory(self) -> bool:
         read = gdb.selected_inferior().read_memory
-        note, objfile = self.sections.get(_BUILD_ID), self.objfile()
+        note, objfile = self.sections.get(_BUILD_ID), _objfiles().get(self.path)
         if note is not None and objfile is not None and objfile.build_id is not None:
             return objfile.build_id not in bytes(read(note.start, len(note))).hex()
         with elf.File(self.path) as image:

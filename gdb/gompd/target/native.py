@@ -112,11 +112,7 @@ def _could_be_stack(address: int) -> bool:
     if core is not None:
         # gdb reads a core's guard pages as zeros.
         return core.is_writable(address)
-    try:
-        gdb.selected_inferior().read_memory(address, 1)
-    except gdb.MemoryError:
-        return False
-    return True
+    return debugger.is_mapped(address)
 
 
 def pending_growth(frame: gdb.Frame) -> int:

@@ -56,14 +56,6 @@ def is_ours(module: Module) -> bool:
     return module in map(modules.module_at, layouts())
 
 
-def _is_unmapped(address: int) -> bool:
-    try:
-        gdb.selected_inferior().read_memory(address, 1)
-    except gdb.error:
-        return True
-    return False
-
-
 def _runs_unloaded_code() -> bool:
     """Tell whether a thread, but for the main one, has lost the code it was in."""
     inferior = gdb.selected_inferior()
@@ -74,7 +66,7 @@ def _runs_unloaded_code() -> bool:
             debugger.switch_to(thread)
             with contextlib.suppress(gdb.error):
                 address = caught.newest_frame().pc()
-                if address and _is_unmapped(address):
+                if address and not debugger.is_mapped(address):
                     return True
     return False
 
@@ -214,7 +206,7 @@ class Runtime:
         if dump is not None and dump.is_truncated:
             return CannotLook(f"{truncation()}.")
         # dlclose unmaps a library before it tells gdb.
-        if _is_unmapped(self.layout) and _runs_unloaded_code():
+        if not debugger.is_mapped(self.layout) and _runs_unloaded_code():
             return CannotLook(_UNLOADED)
         if status == callbacks.INCOMPATIBLE:
             return CannotLook(
