@@ -22,6 +22,15 @@ PATIENCE = 120
 # Sleep in every wait, and keep cores small.
 QUIET = {"GOMP_SPINCOUNT": "0", "OMP_STACKSIZE": "1M", "MALLOC_ARENA_MAX": "1"}
 
+# In crash-in-task.c, repeat the fault until the task's creator has come to rest.
+RUN_TO_CRASH_IN_TASK = (
+    "handle SIGSEGV nostop noprint nopass",
+    "tbreak pause",
+    "run",
+    "handle SIGSEGV stop print pass",
+    "continue",
+)
+
 
 def check(name, holds, evidence=""):
     print(f"{'PASS' if holds else 'FAIL'}: {name}")

@@ -3,7 +3,18 @@
 
 import re
 
-from as_user import GDB, LEVELS, RUNTIME_DIR, at, build, check, in_gdb, line_of, shows
+from as_user import (
+    GDB,
+    LEVELS,
+    RUN_TO_CRASH_IN_TASK,
+    RUNTIME_DIR,
+    at,
+    build,
+    check,
+    in_gdb,
+    line_of,
+    shows,
+)
 
 
 def session(name, target, steps, **options):
@@ -30,7 +41,7 @@ for level in LEVELS:
         f"one stack {level}",
         [build(CRASH, level)],
         [
-            "run",
+            *RUN_TO_CRASH_IN_TASK,
             [
                 "omp backtrace",
                 rf"^#1 +sweep \[task at line {line_of(CRASH, 'omp task')}\]",

@@ -10,7 +10,7 @@ import re
 import sys
 from pathlib import Path
 
-from as_user import build, check, execute, gompd, hung, in_gdb
+from as_user import RUN_TO_CRASH_IN_TASK, build, check, execute, gompd, hung, in_gdb
 
 TOP = Path(os.environ["OMPD_TOP_SRCDIR"])
 TRANSCRIPT = re.compile(r"(<!-- (\S+) -->\n```console\n)(.*?)(?=^```)", re.S | re.M)
@@ -22,7 +22,8 @@ def subject(source, command):
     """Give the arguments that stand for the process or the core in COMMAND."""
     program = build(source, "-O0")
     if command.endswith(" core"):
-        in_gdb([program], "run", "gcore core")
+        run = RUN_TO_CRASH_IN_TASK if source == "crash-in-task.c" else ["run"]
+        in_gdb([program], *run, "gcore core")
         yield [program, "core"]
         os.unlink("core")
     else:
