@@ -95,6 +95,10 @@ HANGS = {
         rf"OpenMP 1, 3, 5 of 6.*\n +called from two_callers at {here('/* odd')}",
         rf"OpenMP 2, 4 of 6.*\n +called from two_callers at {here('/* even')}",
     ],
+    ("handler_elsewhere",): [
+        r"\ADeadlock: .*queue_lock, which it holds itself",
+        rf"take_queue at .*\n +called from on_signal at {here('/* in the handler')}",
+    ],
     ("many_tasks", "1000"): [r"1000 instances of the task .* are blocked"],
 }
 

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -357,6 +358,32 @@ two_callers (void)
 }
 
 static void
+on_signal (int number)
+{
+  take_queue (); /* in the handler */
+  counter += number;
+}
+
+/* A worker's handler runs on a stack that lies above the worker's own.  */
+static void
+handler_elsewhere (void)
+{
+  char room[1 << 16];
+  stack_t stack = { .ss_sp = room, .ss_size = sizeof room };
+  struct sigaction action
+      = { .sa_handler = on_signal, .sa_flags = SA_ONSTACK };
+  sigaction (SIGUSR1, &action, NULL);
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num () == 1)
+    {
+      sigaltstack (&stack, NULL);
+      take_queue ();
+      raise (SIGUSR1);
+      counter++;
+    }
+}
+
+static void
 many_tasks (void)
 {
   int count = atoi (argument);
@@ -392,7 +419,7 @@ static const struct
 	      CASE (quiet_child),	CASE (recursion),
 	      CASE (orphan_aborts),	CASE (ring),
 	      CASE (long_queue),	CASE (many_tasks),
-	      CASE (two_callers) };
+	      CASE (two_callers),	CASE (handler_elsewhere) };
 
 int
 main (int argc, char **argv)

@@ -49,10 +49,14 @@ def _take_frames(
 ) -> tuple[list[Frame], list[Frame]]:
     """Take TASK's from FRAMES.  Return them, and those that were taken too many."""
     own: list[Frame] = []
+    # A signal handler may run on a stack of its own, at any address, and wait there.
+    waits_elsewhere = task.enter_frame > task.exit_frame
     for frame in frames:
-        # A signal handler may run on a stack of its own, at any address.
-        if frame.sp < task.exit_frame:
+        if 0 < frame.sp < task.exit_frame:
             has_entered = True
+        elif frame.site.is_runtime:
+            # While it starts a team, the runtime can be above the exit frame too.
+            has_entered = has_entered or not waits_elsewhere
         elif has_entered and frame.type != gdb.TAILCALL_FRAME:
             older = [frame]
             while own and own[-1].type == gdb.TAILCALL_FRAME:
