@@ -120,6 +120,26 @@ for level in LEVELS:
         ],
     )
 
+LATE = "late-primary.c"
+for start, stops in (
+    ("before the region", []),
+    ("from its catchpoint", ["catch omp parallel", "continue"]),
+):
+    session(
+        f"a worker is ahead, {start}",
+        [build(LATE, "-O0")],
+        [
+            f"break {line_of(LATE, 'race ();')}",
+            "run",
+            *stops,
+            [
+                "omp step",
+                r"\(OpenMP 0/2\) enters the parallel region",
+                rf"^{line_of(LATE, '/* first statement')}\s",
+            ],
+        ],
+    )
+
 tour = build("tour.c", "-O0")
 session(
     "without OMP_DEBUG",

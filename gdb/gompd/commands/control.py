@@ -43,7 +43,8 @@ class Step(base.Command):
     """Run to the start of the next parallel region or task.
     Usage: omp step
     That is the next region that this thread enters, or the next explicit task that
-    any thread begins.  Breakpoints on the way still stop the program.
+    any thread begins.  Once this thread starts a region, the step ends there.
+    Breakpoints on the way still stop the program.
     The program must run with OMP_DEBUG=enabled, as it does under "gompd gdb".
     """
 

@@ -14,6 +14,7 @@ from gompd.views import cursor, phrases
 
 _EXPLICIT = "$_omp_in_explicit_task()"
 _REGIONS = ("parallel", "target")
+_PARALLEL_BEGIN = "ompd_bp_parallel_begin"
 _TASK_BEGIN = "ompd_bp_task_begin"
 _NEEDS_DEBUG = (
     "needs OMP_DEBUG=enabled in the program's environment; "
@@ -102,18 +103,39 @@ def _announce(stop: gdb.StopEvent) -> None:
 gdb.events.stop.connect(_announce)
 
 
-class _TaskBegins(gdb.Breakpoint):
-    """Stops where THREAD begins a region, or any thread an explicit task."""
+def _is_at(name: str) -> bool:
+    here = symbols.symbol_at(gdb.newest_frame().pc())
+    return here is not None and here[0] == name
 
-    def __init__(self, thread: gdb.InferiorThread) -> None:
+
+class _TeamStarts(gdb.Breakpoint):
+    """Notes that the selected thread starts a team, and never stops."""
+
+    def __init__(self) -> None:
+        super().__init__(_PARALLEL_BEGIN, internal=True)
+        self.owner = gdb.selected_thread()
+        self.has_started = _is_at(_PARALLEL_BEGIN)
+
+    def stop(self) -> bool:
+        self.has_started |= gdb.selected_thread() is self.owner
+        return False
+
+
+class _TaskBegins(gdb.Breakpoint):
+    """Stops where TEAM's owner begins a region, or any thread an explicit task."""
+
+    def __init__(self, team: _TeamStarts) -> None:
         super().__init__(_TASK_BEGIN, internal=True)
-        self._thread = thread
+        self._team = team
         self.silent = True
         self.body: int | None = None
 
     def stop(self) -> bool:
+        is_ours = gdb.selected_thread() is self._team.owner
+        # A worker can be at a task before the primary thread is in the region.
+        if self._team.has_started and not is_ours:
+            return False
         with queries.selected_thread() as query:
-            is_ours = gdb.selected_thread() is self._thread
             if self.body is None and (is_ours or query.number("explicit-task-var")):
                 self.body = query.task_function()
                 return self.body is not None
@@ -149,12 +171,15 @@ def _continue_to(point: gdb.Breakpoint) -> bool:
 
 def _next_body() -> int | None:
     """Run until a task is about to begin, and return its function."""
-    here = symbols.symbol_at(gdb.newest_frame().pc())
-    if here is not None and here[0] == _TASK_BEGIN:
+    if _is_at(_TASK_BEGIN):
         with queries.selected_thread() as query:
             return query.task_function()
-    begins = _TaskBegins(gdb.selected_thread())
-    return begins.body if _continue_to(begins) else None
+    team = _TeamStarts()
+    try:
+        begins = _TaskBegins(team)
+        return begins.body if _continue_to(begins) else None
+    finally:
+        team.delete()
 
 
 def step() -> list[str]:
