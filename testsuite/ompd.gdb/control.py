@@ -168,7 +168,8 @@ session(
     ],
 )
 
-# gdb's own stepping must go where it goes without us.
+# gdb's own stepping must go where it goes without us.  The program is kept from
+# its end: gdb 13 fails if a process exits before it has resumed every thread.
 STEPS = [
     "break advance",
     "run",
@@ -180,7 +181,7 @@ STEPS = [
     "until",
     "until",
     "next",
-    "break share_loop",
+    "break look_here",
     "continue",
     "finish",
 ]
@@ -193,8 +194,11 @@ def lines_reached(**options):
 
 plain = lines_reached(start=(GDB, "-nx"), env={"LD_LIBRARY_PATH": str(RUNTIME_DIR)})
 ours = lines_reached()
+moves = [step for step in STEPS if not step.startswith(("break", "delete", "info"))]
 check(
     "next, finish and until are as in plain gdb",
-    ours == plain and str(line("/* after the region")) in ours,
+    ours == plain
+    and str(line("/* after the region")) in ours
+    and len(ours) == len(moves),
     f"{ours}\n{plain}",
 )
