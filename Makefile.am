@@ -24,6 +24,7 @@ include testsuite/Makefrag.am
 include testsuite/long/Makefrag.am
 include gdb/Makefrag.am
 include bin/Makefrag.am
+include native/Makefrag.am
 include testsuite/ports/Makefrag.am
 include nvptx/Makefrag.am
 include bench/Makefrag.am

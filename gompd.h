@@ -135,6 +135,9 @@ typedef struct gompd_thread_row
   int64_t place;
   /* In bytes, for a worker.  */
   int64_t stack_size;
+  /* It changes whenever the thread begins a region, a task or a wait.  So a
+     wait that two snapshots show with one stamp has lasted between them.  */
+  uint64_t stamp;
 } gompd_thread_row_t;
 
 /* Why a region has fewer threads than it asked for.  */

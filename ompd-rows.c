@@ -397,6 +397,7 @@ describe_thread (gompd_snapshot_t *snapshot, int64_t index)
   row->wait = state.wait;
   row->wait_id = state.id;
   row->place = (int64_t) place - 1;
+  row->stamp = thread->now.stamp;
   snapshot->thread_extras.at[index].asleep = state.asleep;
   return ompd_rc_ok;
 }

@@ -15,17 +15,14 @@ from gompd.views import why
 
 
 def _refusal(pid: int, error: gdb.error) -> CannotLook:
+    from gompd.cli import copy
+
     reason = str(error).strip().rpartition("\n")[2].rstrip(".")
-    if "not permitted" not in reason and "denied" not in reason:
-        cure = "check that it is still running"
-    elif os.geteuid() not in (0, os.stat(f"/proc/{pid}").st_uid):
-        cure = "it is another user's, so run gompd as that user or as root"
-    else:
-        cure = (
-            'run gompd as root, or allow it with "sysctl kernel.yama.ptrace_scope=0" '
-            "or, in a container, the capability SYS_PTRACE"
-        )
-    return CannotLook(f"cannot attach to process {pid} ({reason}); {cure}.")
+    if "not permitted" in reason or "denied" in reason:
+        return copy.refusal(pid)
+    return CannotLook(
+        f"cannot attach to process {pid} ({reason}); check that it is still running."
+    )
 
 
 def _attach(pid: int) -> None:
@@ -69,6 +66,7 @@ def answer(runtime_dir: str, descriptor: int, pid: int | None, full: bool) -> No
     with open(descriptor, "w") as file:
         file.write(json.dumps(result))
     if "error" not in result:
-        debugger.run("detach")
+        if pid is not None:
+            debugger.run("detach")
         # Tidying up would take gdb a tenth as long as all the rest.
         os._exit(0)

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 
 MAGIC = b"\x7fELF"
 ET_CORE = 4
-PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE = 1, 2, 3, 4
+PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_TLS = 0, 1, 2, 3, 4, 7
+DT_STRTAB, DT_RPATH, DT_RUNPATH = 5, 15, 29
+DT_DEPAUDIT, DT_AUDIT = 0x6FFFFEFB, 0x6FFFFEFC
 PF_W = 2
 SHT_SYMTAB, SHT_DYNSYM = 2, 11
 PN_XNUM = 0xFFFF
@@ -18,8 +20,9 @@ NT_GNU_BUILD_ID = 3
 # A core keeps this much of the start of each file that was mapped.
 HEADER_PAGE = 4096
 HEADER_SIZE = 64
+MAX_RPATH = 1 << 20
 
-Segment = namedtuple("Segment", "type flags offset address file_size")
+Segment = namedtuple("Segment", "type flags offset address file_size size")
 
 
 class NotElf(Exception):
@@ -30,7 +33,7 @@ class Image:
     """The ELF file that starts BASE bytes into the open file DESCRIPTOR."""
 
     def __init__(self, descriptor: int, base: int = 0) -> None:
-        self._descriptor = descriptor
+        self.descriptor = descriptor
         self._base = base
         self.size = os.fstat(descriptor).st_size - base
         header = self.read(0, HEADER_SIZE)
@@ -54,13 +57,11 @@ class Image:
     def read(self, offset: int, size: int) -> bytes:
         """Return as many of the SIZE bytes at OFFSET as the file has."""
         size = min(size, self.size - offset)
-        return (
-            os.pread(self._descriptor, size, self._base + offset) if size > 0 else b""
-        )
+        return os.pread(self.descriptor, size, self._base + offset) if size > 0 else b""
 
     def _read_segments(self, offset: int, stride: int, count: int) -> list[Segment]:
         row = struct.Struct(
-            self._order + ("IIQQ8xQ16x" if self._wide else "III4xI4xI4x")
+            self._order + ("IIQQ8xQQ8x" if self._wide else "III4xIII4x")
         )
         if stride != row.size:
             return []
@@ -79,7 +80,27 @@ class Image:
             return self.read(segment.offset, segment.file_size).partition(b"\0")[0]
         return None
 
-    def _rows(self, layout: str, offset: int, size: int) -> Iterator[tuple[int, ...]]:
+    def dynamic(self) -> dict[int, int]:
+        """Return the value of each tag in the dynamic section."""
+        layout = "qQ" if self._wide else "iI"
+        return {
+            tag: value
+            for segment in self.of_type(PT_DYNAMIC)
+            for tag, value in self.rows(layout, segment.offset, segment.file_size)
+        }
+
+    def rpath(self) -> list[bytes]:
+        """Return the directories that it has searched before LD_LIBRARY_PATH."""
+        entries = self.dynamic()
+        if DT_RPATH in entries and DT_RUNPATH not in entries:
+            address = entries.get(DT_STRTAB, 0) + entries[DT_RPATH]
+            for load in self.of_type(PT_LOAD):
+                if 0 <= address - load.address < load.file_size:
+                    text = self.read(address - load.address + load.offset, MAX_RPATH)
+                    return text.partition(b"\0")[0].split(b":")
+        return []
+
+    def rows(self, layout: str, offset: int, size: int) -> Iterator[tuple[int, ...]]:
         row = struct.Struct(self._order + layout)
         table = self.read(offset, size)
         return row.iter_unpack(table[: len(table) - len(table) % row.size])
@@ -88,14 +109,14 @@ class Image:
         """Return the address at which this file defines NAME."""
         layout = "4xI16xQQI20x" if self._wide else "4xI8xIII12x"
         table_size = self._section_count * struct.calcsize(self._order + layout)
-        sections = list(self._rows(layout, self._section_table, table_size))
+        sections = list(self.rows(layout, self._section_table, table_size))
         for kind, offset, size, link in sections:
             if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
                 names = self.read(*sections[link][1:3])
                 if name not in names:
                     continue
                 entry = "I4xQ8x" if self._wide else "II8x"
-                for index, address in self._rows(entry, offset, size):
+                for index, address in self.rows(entry, offset, size):
                     if address and names.startswith(name + b"\0", index):
                         return address
         return None

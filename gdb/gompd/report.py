@@ -21,6 +21,11 @@ def is_proven(finding: Record) -> bool:
     return bool(finding["stuck"]) or finding["kind"] in CRASHES
 
 
+def is_conclusive(report: Record) -> bool:
+    """Tell whether REPORT's look saw all that a proof might have needed."""
+    return "error" not in report and not report.get("incomplete")
+
+
 def _wrapped(text: str) -> list[str]:
     return textwrap.wrap(
         text,

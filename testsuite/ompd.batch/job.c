@@ -2,14 +2,13 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
+#include "cases.h"
 #include <errno.h>
 #include <omp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,13 +17,6 @@
 static omp_lock_t lock;
 static int *volatile nowhere;
 static sigjmp_buf recovery;
-
-static void
-say (const char *text)
-{
-  puts (text);
-  fflush (stdout);
-}
 
 /* Print what a program can learn of its own circumstances.  */
 
@@ -161,7 +153,7 @@ static void *
 keep_busy (void *unused)
 {
   for (;;)
-    usleep (1000);
+    usleep (20000);
   return unused;
 }
 
@@ -186,16 +178,7 @@ close_outputs (void)
   getchar ();
 }
 
-#define CASE(name) \
-  {                \
-#name, name    \
-  }
-
-static const struct
-{
-  const char *name;
-  void (*run) (void);
-} cases[]
+static const struct test_case cases[]
     = { CASE (describe),	 CASE (await_input),   CASE (handle_warning),
 	CASE (ignore_warning),	 CASE (survive_fault), CASE (one_shot_handler),
 	CASE (exit_after_abort), CASE (end_own_child), CASE (stuck_but_busy),
@@ -205,8 +188,6 @@ int
 main (int argc, char **argv)
 {
   omp_init_lock (&lock);
-  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
-    if (argc > 1 && strcmp (argv[1], cases[i].name) == 0)
-      cases[i].run ();
+  RUN_CASE (cases, argc, argv);
   return 0;
 }

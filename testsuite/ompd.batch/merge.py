@@ -11,11 +11,12 @@ from as_user import at, build, check, gompd, hung, shows, why_json
 from watched import new_directory, outcome, reports_in, watching
 
 HOST = os.uname().nodename
-CYCLE = "lock cycle between threads 0 and 1, transfer at " + at(
+CYCLE = "lock cycle between OpenMP threads 0 and 1, transfer at " + at(
     "lock-cycle.c", "omp_set_lock (to)"
 )
-READ = "the team waits for thread 3, which is in read, called from read_input at " + at(
-    "straggler.c", "read (ends"
+READ = (
+    "the team waits for OpenMP thread 3, which is in read, called from read_input at "
+    + at("straggler.c", "read (ends")
 )
 DEADLOCK, STRAGGLER = build("lock-cycle.c", "-O2"), build("straggler.c", "-O2")
 

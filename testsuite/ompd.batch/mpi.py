@@ -17,7 +17,7 @@ MPIRUN = [
     *("--mca", "plm", "isolated", "--mca", "ras", "^slurm,gridengine"),
 ]
 PEERS = (
-    "ranks 0-4, 6-7: the team waits for thread 0, which is in MPI_Allreduce, "
+    "ranks 0-4, 6-7: the team waits for OpenMP thread 0, which is in MPI_Allreduce, "
     f"called from step at {at(SOURCE, 'MPI_Allreduce')}"
 )
 
@@ -44,6 +44,9 @@ def trouble(fault, number, story):
     check(f"{fault}: mpirun tells the signal", status == 128 + number, output)
     ranks = [report["batch"]["rank"] for report in reports_in(directory)]
     check(f"{fault}: every rank reports", ranks == [*range(8)], os.listdir(directory))
+    threads = reports_in(directory)[5]["threads"]
+    of_mpi = [thread["background"] for thread in threads if not thread["openmp"]]
+    check(f"{fault}: MPI's threads are known", of_mpi and all(of_mpi), threads)
     text = gompd("why", directory).stdout
     shows(f"{fault}: the merge", text, rf"\Arank 5: {story}\n{PEERS}\n\nRank 5 of 8")
 
@@ -55,7 +58,9 @@ check(
 )
 check("healthy: no report", not os.listdir(directory), os.listdir(directory))
 
-cycle = f"lock cycle between threads 0 and 1, exchange at {at(SOURCE, '[!side]')}"
+cycle = (
+    f"lock cycle between OpenMP threads 0 and 1, exchange at {at(SOURCE, '[!side]')}"
+)
 trouble("deadlock", signal.SIGKILL, cycle)
-crash = rf"crash \(SIGSEGV\) in thread 1, relax at {at(SOURCE, '*nowhere = ')}"
+crash = rf"crash \(SIGSEGV\) in OpenMP thread 1, relax at {at(SOURCE, '*nowhere = ')}"
 trouble("crash", signal.SIGSEGV, crash)

@@ -166,6 +166,8 @@ def misuse():
         done = execute(GOMPD, "run", *options, "true")
         refused = done.returncode == 2 and "need --report" in done.stderr
         check(f"{options[0]} alone is refused", refused, done.stderr)
+    done = execute(GOMPD, "run", "--report", ".", "--grace", "5", "true")
+    shows("--grace alone is refused", done.stderr, "needs .*--kill-if-stuck")
 
 
 passes_through()

@@ -43,8 +43,8 @@ def is_reported(name, ended, number, reason, kind, *patterns):
     seen = [(r["batch"]["reason"], kinds(r)[:1]) for r in ended.reports]
     check(name, (ended.returncode, seen) == (-number, [(reason, [kind])]), ended.told)
     if patterns:
-        text = "".join(path.read_text() for path in ended.directory.glob("*.txt"))
-        shows(f"{name}: the text", text, *patterns, never=["gompd-watch", "last_words"])
+        ours = ["gompd-watch", "die_of", "stand_in"]
+        shows(f"{name}: the text", ended.text, *patterns, never=ours)
 
 
 def is_killed(name, ended, kind, *patterns):
@@ -74,9 +74,8 @@ def stuck():
     is_killed("spinning", outcome(program, env=spin, **KILL), "lock-cycle")
     ended = outcome(build_hangs("-O2"), "skipped_source", **KILL)
     is_killed("doacross", ended, "ordered-stall")
-    is_killed(
-        "one thread moves", outcome(*job("stuck_but_busy"), **KILL), "abandoned-lock"
-    )
+    ended = outcome(*job("stuck_but_busy"), options=["--kill-if-stuck", "--grace", "1"])
+    is_killed("one thread moves", ended, "abandoned-lock")
     ended = outcome("sh", "-c", '"$0"; echo went on', program, **KILL)
     is_killed("under a script", ended, "lock-cycle")
     check("which is killed too", not ended.out, ended.out)

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from as_user import GOMPD, PATIENCE, build, running, wait_until
+from as_user import GOMPD, PATIENCE, build, execute, running, settle, wait_until
 
 HERE = Path(__file__).resolve().parent
 JOB = str(HERE / "job.c")
@@ -41,6 +41,16 @@ def is_alive(pid):
     return False
 
 
+def group_of(leader):
+    return execute("pgrep", "-g", str(leader)).stdout.split()
+
+
+def await_checkpoint_script(process):
+    """Python misses a signal that comes just before it goes to sleep."""
+    process.stdout.readline()
+    settle(process.pid)
+
+
 def watcher_of(pid):
     def found():
         environment = Path(f"/proc/{pid}/environ").read_bytes()
@@ -62,11 +72,19 @@ def watching(*command, options=(), directory=None, before=(), **more):
             process.stdin = None
 
 
-def outcome(*command, input="", **options):
-    """Return the ended process of COMMAND, with its output and its reports."""
+def outcome(*command, input="", settles=False, **options):
+    """Return the ended process of COMMAND, with its output and its reports.
+
+    With SETTLES, wait for the reports that the watcher finishes after that end.
+    """
     with watching(*command, **options) as process:
         process.out, process.err = process.communicate(input, PATIENCE)
+        if settles:
+            wait_until(lambda: not any(map(is_alive, group_of(process.pid))))
         process.reports = reports_in(process.directory)
+        process.text = "".join(
+            path.read_text() for path in process.directory.glob("*.txt")
+        )
         process.told = (
             f"{process.returncode} {process.out}{process.err}{process.reports}"
         )

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from as_user import (
@@ -26,6 +27,7 @@ from as_user import (
     thread_states,
     unsupported,
     wait_until,
+    why_with_status,
 )
 
 
@@ -112,26 +114,29 @@ with hung(program) as pid:
     refuses("a timeout", gompd(*why, "--timeout", "0.05"), "no answer within")
     check("the process runs on after a timeout", is_left(pid, "S"))
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
-        with running(GOMPD, *why, stderr=subprocess.PIPE) as tool:
-            while not tracer(pid) and tool.poll() is None:
-                time.sleep(0.001)
-            os.killpg(tool.pid, number)
-            shows(f"{number.name} while attached", tool.communicate()[1].decode())
-        check(f"the process runs on after {number.name}", is_left(pid, "S"))
+    shows("a program and its pid", gompd("why", program, str(pid)).stdout, "^Deadlock")
+    other = gompd("why", shutil.which("true"), str(pid))
+    refuses("another program and a pid", other, f'runs {program}.*"gompd why {pid}"')
 
-    # gdb is most easily hurt just as it takes hold.
-    left_running = []
-    for delay in (0, 0, 0, 0.001, 0.003, 0.01, 0.03):
-        with running(GOMPD, *why, stderr=subprocess.DEVNULL) as tool:
-            while not tracer(pid) and tool.poll() is None:
-                pass
-            time.sleep(delay)
-            tool.terminate()
-            tool.wait()
-        left_running.append(is_left(pid, "S"))
-        os.kill(pid, signal.SIGCONT)
-    check("it runs on wherever the attach is cut", all(left_running), left_running)
+    with ThreadPoolExecutor(6) as pool:
+        texts = list(pool.map(lambda _: why_with_status(pid), range(6)))
+    shows("six looks at once", texts[0], "^Deadlock")
+    check("they all agree", len(set(texts)) == 1, "".join(texts))
+
+    for name in "PYTHONHOME", "PYTHONPATH":
+        Path("module").mkdir(exist_ok=True)
+        Path("module/json.py").write_text("raise ImportError")
+        misled = {name: os.path.abspath("module")}
+        shows(f"a look with {name}", gompd(*why, env=misled).stdout, "^Deadlock")
+        shows(
+            f"gdb with {name}", *in_gdb(pid, "omp why -json", env=misled), "lock-cycle"
+        )
+    gone = "sh", "-c", 'mkdir gone && cd gone && rmdir ../gone && exec "$@"', "sh"
+    shows(
+        "a look from a deleted directory",
+        execute(*gone, GOMPD, *why).stdout,
+        "^Deadlock",
+    )
 
     hook = os.path.realpath(RUNTIME_DIR / "libgomp.so.1") + "-gdb.py"
     plain = (GDB, "-nx", "-iex", f"add-auto-load-safe-path {hook}")
@@ -140,6 +145,28 @@ with hung(program) as pid:
         *in_gdb(pid, "omp why", start=plain),
         "^Deadlock",
     )
+
+# Searching this stack takes long enough to cut the look short while it has hold.
+with hung(build("large.c", "-O0"), "stack") as pid:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
+        with running(GOMPD, "why", str(pid), stderr=subprocess.PIPE) as tool:
+            while not tracer(pid):
+                pass
+            os.killpg(tool.pid, number)
+            told = tool.communicate()[1].decode()
+        shows(f"{number.name} while attached", told, *["interrupted"] * (number != 9))
+        check(f"the process runs on after {number.name}", is_left(pid, "S"))
+
+    left_running = []
+    for delay in (0, 0, 0, 0.0001, 0.001, 0.01):
+        with running(GOMPD, "why", str(pid), stderr=subprocess.DEVNULL) as tool:
+            while not (copier := tracer(pid)):
+                pass
+            time.sleep(delay)
+            os.kill(copier, signal.SIGKILL)
+            tool.wait()
+        left_running.append(is_left(pid, "S"))
+    check("it runs on wherever the copy is cut", all(left_running), left_running)
 
 # Nobody without CAP_SYS_PTRACE may attach to a process that is not dumpable.
 SECRETIVE = "import ctypes, time; ctypes.CDLL(None).prctl(4, 0); time.sleep(1000)"

@@ -52,7 +52,7 @@ def allow_cores():
     )
 
 
-def kernel_core(program, name, kill_with=None):
+def kernel_core(program, name, kill_with=None, contents="0x33"):
     """Return the core that the kernel writes of PROGRAM, if it writes one here."""
     directory = Path(name)
     directory.mkdir()
@@ -67,6 +67,7 @@ def kernel_core(program, name, kill_with=None):
         if kill_with:
             wait_until(lambda: Path(f"/proc/{process.pid}/exe").resolve() == program)
             settle(process.pid)
+            Path(f"/proc/{process.pid}/coredump_filter").write_text(contents)
             process.send_signal(kill_with)
         process.wait()
     return next(directory.iterdir(), None)
@@ -105,6 +106,18 @@ else:
     for part in (1, 20, 60, 90, 99):
         text = why(program, cut(killed, size * part // 100))
         shows(f"a kernel core cut to {part}%", text, "truncated", never=["Waiting"])
+    waiting = build("straggler.c", "-O0")
+    whole = kernel_core(waiting, "waiting", signal.SIGQUIT)
+    shows("a whole core proves nothing", why(waiting, whole), "^status 0$")
+    text = why(waiting, cut(whole, whole.stat().st_size - 20000))
+    shows("without its last 20 KB", text, "truncated", "^status 2$", never=["no crash"])
+    filtered = kernel_core(program, "filtered", signal.SIGQUIT, contents="0x10")
+    shows(
+        "a core without the heap",
+        why(program, filtered),
+        "^status 2$",
+        never=["no crash"],
+    )
     crashing = build("crash-in-task.c", "-O2")
     text = why(crashing, kernel_core(crashing, "crashed"))
     explains("a kernel core of a crash", text, r"\ACrash.*update_cell", r"main \(\)")
@@ -175,6 +188,17 @@ else:
         settle(pid)
         explains("a process in a PID namespace", why(pid))
         explains("its core", why(program, gcore(pid, "namespace.core")))
+
+    # As in a container, the program and its runtime exist only in its own mounts.
+    hidden = Path("hidden").resolve()
+    hidden.mkdir()
+    script = 'mount -t tmpfs none "$0" && cp "$@" "$0" && '
+    script += 'LD_LIBRARY_PATH=$0 exec "$0/${1##*/}"'
+    files = hidden, program, RUNTIME_DIR / "libgomp.so.1"
+    with running("unshare", "-Urm", "sh", "-c", script, *files) as process:
+        wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) == 2)
+        settle(process.pid)
+        explains("a process in a mount namespace", why(process.pid))
 
 for path in (*Path().rglob("*.core"), *Path().glob("*/core*")):
     path.unlink(missing_ok=True)

@@ -16,6 +16,7 @@ from as_user import (
     check,
     execute,
     gompd,
+    in_gdb,
     shows,
     write_source,
 )
@@ -53,7 +54,7 @@ ENVIRONMENT = {
 for name, prepare in (("default", None), ("changed", change_signals)):
     *plain, plain_status = state(environment=ENVIRONMENT, prepare=prepare)
     *ours, status = state(GOMPD, "run", environment=ENVIRONMENT, prepare=prepare)
-    kept = [x for x in ours if not x.startswith((b"LD_LIBRARY_PATH=", b"LD_AUDIT="))]
+    kept = [x for x in ours if not x.startswith(b"LD_LIBRARY_PATH=")]
     check(f"the environment passes through, {name} signals", kept == plain, ours)
     check(
         f"{name} signals pass through",
@@ -95,6 +96,15 @@ loading = write_source(
 rpath = f"-Wl,--disable-new-dtags,-rpath,{other}"
 execute(*CC, loading, rpath, "-o", "loading")
 with_rpath = build(linked, rpath, name="rpath")
+library = build(linked, "-shared", "-fPIC", "-Dmain=show", rpath, name="libshow.so")
+by_library = Path("by-library").resolve()
+execute(
+    *CC,
+    write_source("show.c", "int show (); int main () { return show (); }"),
+    library,
+    "-o",
+    by_library,
+)
 check("the RPATH works without us", str(other) in execute(with_rpath).stdout)
 for name, command in {
     "a plain program": [build(linked)],
@@ -103,6 +113,8 @@ for name, command in {
         build(linked, f"-Wl,--enable-new-dtags,-rpath,{other}", name="runpath")
     ],
     "a child with an RPATH": ["sh", "-c", f"{with_rpath}; true"],
+    "an RPATH behind a launcher": ["env", "A=1", "nice", "-n", "1", with_rpath],
+    "a library with an RPATH": [by_library],
     "dlopen with an RPATH": ["./loading", "libgomp.so.1"],
     "dlopen of a path": ["./loading", other / "libgomp.so.1"],
     "Python": [
@@ -117,6 +129,29 @@ for name, command in {
         x.split(None, 5)[5] for x in result.stdout.splitlines() if "/libgomp.so" in x
     }
     check(f"our runtime for {name}", runtimes == {OURS} and not result.stderr, result)
+for name, command in {
+    "a launcher": ["env", "LD_LIBRARY_PATH=/none", with_rpath],
+    "a script": [
+        sys.executable,
+        "-c",
+        f"import os; os.system('LD_LIBRARY_PATH= {with_rpath}')",
+    ],
+}.items():
+    shows(
+        f"{name} resets the library path",
+        gompd("run", *command).stdout,
+        f"{other}/libgomp",
+    )
+show_own = write_source("own.c", Path(linked).read_text().replace("(c)", '("env")'))
+given = {"GLIBC_TUNABLES": "glibc.malloc.check=0"}
+shows(
+    "the children of a program with an RPATH are not audited",
+    gompd("run", build(show_own, rpath, name="own"), env=given).stdout,
+    r"^GLIBC_TUNABLES=glibc.malloc.check=0$",
+    never=["gompd-audit"],
+)
+(maps,) = in_gdb([with_rpath], "run")
+shows("our runtime for an RPATH in gdb", maps, OURS, never=[str(other)])
 result = gompd("run", "cat", "/proc/self/maps")
 shows(
     "no runtime for a program that wants none",
@@ -141,6 +176,18 @@ caller = write_source(
     "new.c", "void GOMP_future (void); int main () { GOMP_future (); }"
 )
 execute(*CC, caller, "future/libgomp.so.1", "-o", "too-new")
+
+execute(
+    *CC,
+    caller,
+    "future/libgomp.so.1",
+    f"-Wl,-rpath,{Path('future').resolve()}",
+    "-o",
+    "new",
+)
+result = gompd("run", "./new")
+shows("too new, with a libgomp of its own", result.stderr, "GOMP_99.*runs on its own")
+check("it runs on that", result.returncode == execute("./new").returncode == 0, result)
 
 for name, arguments, status, pattern in (
     (

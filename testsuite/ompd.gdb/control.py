@@ -120,6 +120,50 @@ for level in LEVELS:
         ],
     )
 
+
+def numbered(text):
+    """Return the function of each frame in TEXT, by its number."""
+    return dict(re.findall(r"^#(\d+) +(?:0x\w+ in )?(\w+)", text, re.M))
+
+
+for event in "parallel", "task":
+    commands = f"catch omp {event}", "run", "backtrace", "frame", "up"
+    _, stop, stack, *moves = in_gdb([build(CRASH, "-O0")], *commands)
+    seen = [numbered(text) for text in moves]
+    agree = all(each and each.items() <= numbered(stack).items() for each in seen)
+    agree &= numbered(stop) == (seen[0] if event == "parallel" else {})
+    check(
+        f"frames keep their numbers after catch omp {event}",
+        agree,
+        "".join([stop, stack, *moves]),
+    )
+
+OUTER_VARIABLE = "outer-variable.c"
+*_, full, own, stack, _, frames, variables, again = in_gdb(
+    [build(OUTER_VARIABLE, "-O0")],
+    f"break {line_of(OUTER_VARIABLE, 'scale * i')} if i == 600",
+    "run",
+    "backtrace full 1",
+    "backtrace -no-filters full 1",
+    "info stack 1",
+    'interpreter-exec mi "-enable-frame-filters"',
+    'interpreter-exec mi "-stack-list-frames 0 0"',
+    'interpreter-exec mi "-stack-list-variables --simple-values"',
+    "thread apply 2 bt 1",
+    env={"OMP_NUM_THREADS": "2"},
+)
+LABEL = r"main \[parallel region"
+shows("bt full", full, LABEL, r"^ +n = 1000$", never=["step"])
+check(
+    "bt full has gdb's own variables",
+    full.split("\n")[1:-2] == own.split("\n")[1:-2],
+    full + own,
+)
+shows("MI's frames name their file", frames, rf'fullname="/.*/{OUTER_VARIABLE}"')
+shows("MI's variables", variables, 'name="i"', never=["step", r'name="n".*name="n"'])
+for name, text in ("info stack", stack), ("bt after MI", again):
+    shows(f"{name} is filtered", text, LABEL)
+
 LATE = "late-primary.c"
 for start, stops in (
     ("before the region", []),

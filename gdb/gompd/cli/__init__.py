@@ -26,7 +26,8 @@ Explain why an OpenMP program built with GCC hangs or crashed.
 "gompd offload-flags" prints the compiler flag for debugging on an NVIDIA GPU.
 
 "gompd why" exits with 0 if nothing is proven, 1 if the program is stuck or
-has crashed, and 2 if it could not look.  The variable GDB picks another gdb.
+has crashed, and 2 if it could not look or lacked memory that it needed.
+The variable GDB picks another gdb.
 See also "gompd COMMAND --help" and "man gompd".
 """
 

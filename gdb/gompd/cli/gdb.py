@@ -3,10 +3,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shlex
+import shutil
+import subprocess
+import sys
 
 import gompd
-from gompd.cli import launch
+from gompd import elf
+from gompd.cli import launch, loader
 
 # The system's gdbinit may have loaded the package of another installation.
 UNLOAD = (
@@ -15,16 +21,59 @@ UNLOAD = (
 )
 
 
+def _program_among(arguments: list[str]) -> loader.Program | None:
+    for argument in arguments:
+        path = argument if os.path.isfile(argument) else shutil.which(argument)
+        with contextlib.suppress(OSError, elf.NotElf):
+            return loader.Program(path or "")
+    return None
+
+
+def _auditing(
+    arguments: list[str], environment: launch.Environment
+) -> launch.Environment:
+    """Return what overrules the RPATH of the program among ARGUMENTS, if need be."""
+    program, system = _program_among(arguments), loader.Program(sys.executable)
+    # It may be a stranger's that is only to be looked at, so run no code of its choice.
+    if program and program.loader == system.loader and not program.has_auditor:
+        listing = program.listing(environment)
+        if loader.is_outranked(program, listing) and loader.can_audit():
+            return loader.auditing([listing], environment)
+    return {}
+
+
+def _python_is_misled(environment: launch.Environment) -> bool:
+    """Tell whether the variables that are meant for the job's Python break gdb's."""
+    if not {b"PYTHONHOME", b"PYTHONPATH"} & set(environment):
+        return False
+    trial = [launch.gdb_program(), "-nx", "-batch", "-ex", "python import ctypes, json"]
+    with contextlib.suppress(OSError):
+        done = subprocess.run(
+            trial, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        return done.returncode != 0
+    return False
+
+
 def main(arguments: list[str]) -> int:
     environment = launch.original_environment()
-    settings = launch.runtime_settings(environment)
+    settings = loader.search_path(environment)
     if b"OMP_DEBUG" not in environment:
         settings[b"OMP_DEBUG"] = b"enabled"
-    register = launch.python_command("gompd", "register", gompd.runtime_dir)
-    options = ["-iex", UNLOAD, "-iex", register]
-    for name, value in settings.items():
+    audit = _auditing(arguments, {**environment, **settings})
+    for name, value in {**settings, **audit}.items():
         if b"\n" in value:
             raise launch.CannotStart(f"{name.decode()} has a line break; remove it.")
-        options += ["-iex", os.fsdecode(b"set environment %s=%s" % (name, value))]
+    commands = [UNLOAD, launch.python_command("gompd", "register", gompd.runtime_dir)]
+    commands += [
+        os.fsdecode(b"set environment %s=%s" % each) for each in settings.items()
+    ]
+    if audit:
+        # So that gdb's shell does not get it.
+        words = (os.fsdecode(b"%s=%s" % each) for each in audit.items())
+        commands.append(f"set exec-wrapper env {shlex.join(words)}")
+    options = [word for command in commands for word in ("-iex", command)]
+    if _python_is_misled(environment):
+        options += ["-eiex", "set python ignore-environment on"]
     command = [launch.gdb_program(), *options, *arguments]
     launch.become(command, environment, launch.GDB_HINT)

@@ -43,25 +43,21 @@ def original_environment() -> Environment:
     return environment
 
 
-def runtime_settings(environment: Environment) -> Environment:
-    """Return the variables to change in ENVIRONMENT to select our libgomp."""
-    directory = gompd.runtime_dir
-    if not os.path.exists(f"{directory}/libgomp.so.1"):
-        raise CannotStart(f"{directory}/libgomp.so.1 is missing; install gompd again.")
-    if set(directory) & set(":;$"):
-        raise CannotStart(
-            f"the dynamic loader cannot use {directory}; "
-            'move gompd to a path without ":", ";" or "$".'
-        )
-    settings = {}
-    for name, entry in (
-        (b"LD_LIBRARY_PATH", os.fsencode(directory)),
-        (b"LD_AUDIT", os.fsencode(f"{directory}/gompd-audit.so")),
-    ):
-        # An empty entry would mean the current directory, so add none.
-        old = environment[name].split(b":") if environment.get(name) else []
-        settings[name] = b":".join([entry, *(other for other in old if other != entry)])
-    return settings
+def _execute(command: list[str], environment: Environment) -> NoReturn:
+    try:
+        os.execvpe(command[0], command, environment)
+    except OSError as error:
+        import errno
+        import shutil
+
+        path = shutil.which(command[0])
+        if error.errno != errno.ENOEXEC or path is None:
+            raise
+        # As a shell does, take a file that is no binary for a script.
+        with open(path, "rb") as file:
+            if b"\0" in file.readline(80):
+                raise
+        os.execve("/bin/sh", ["sh", "--", path, *command[1:]], environment)
 
 
 def become(command: list[str], environment: Environment, hint: str = "") -> NoReturn:
@@ -69,7 +65,7 @@ def become(command: list[str], environment: Environment, hint: str = "") -> NoRe
     for number in default_signals:
         _signal.signal(number, _signal.SIG_DFL)
     try:
-        os.execvpe(command[0], command, environment)
+        _execute(command, environment)
     except (FileNotFoundError, ValueError):
         raise CannotStart(f"cannot find {command[0]}{hint}.", NOT_FOUND) from None
     except OSError as error:

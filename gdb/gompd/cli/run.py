@@ -5,58 +5,46 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
-import shutil
-import subprocess
 
 import gompd
-from gompd import elf, words
-from gompd.cli import launch, watching
+from gompd import words
+from gompd.cli import complain, launch, loader, watching
 
 
-def _check_runtime_suits(program: str, environment: launch.Environment) -> None:
-    """Refuse with the cure, where the dynamic loader would only be cryptic."""
-    runtime = f"{gompd.runtime_dir}/libgomp.so.1"
-    try:
-        with elf.File(program) as image, elf.File(runtime) as ours:
-            loader = image.interpreter()
-            same_machine = image.machine == ours.machine
-    except (OSError, elf.NotElf):
-        return
-    if loader is None or not os.path.exists(loader):
-        return
-    if not same_machine:
-        raise launch.CannotStart(
-            f"{program} is for another kind of machine than {runtime}; "
-            "build libgompd with the compiler and options that built the program."
+def _is_of_our_machine(program: loader.Program) -> bool:
+    ours = loader.Program(f"{gompd.runtime_dir}/libgomp.so.1")
+    return program.machine == ours.machine or not program.is_dynamic()
+
+
+def _runtime_settings(
+    programs: list[loader.Program], environment: launch.Environment
+) -> launch.Environment:
+    """Return the changes to ENVIRONMENT that put PROGRAMS on our libgomp."""
+    settings = loader.search_path(environment)
+    listings = {each: each.listing({**environment, **settings}) for each in programs}
+    outranked = [x for x in programs if loader.is_outranked(x, listings[x])]
+    if outranked and not loader.can_audit():
+        complain(
+            f"the RPATH of {outranked[0].path} names another libgomp, and this glibc "
+            "is too old to overrule that; link it with -Wl,--enable-new-dtags."
         )
-    # The loader checks the program's libraries too, and runs none of them.
-    listing = subprocess.run(
-        [loader, "--list", os.path.realpath(program)],
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-    )
-    missing = re.findall(
-        r"libgomp\.so\.1: version `([^']+)' not found",
-        os.fsdecode(listing.stdout + listing.stderr),
-    )
-    if missing:
-        raise launch.CannotStart(
-            f"{program} needs a newer libgomp than ours, one with "
-            f"{words.series(sorted(set(missing)))}; build libgompd again, with "
-            "--with-gcc-source naming the GCC release that compiled the program."
-        )
-
-
-def prepare(program: str) -> launch.Environment:
-    """Return the environment that puts PROGRAM on our libgomp."""
-    environment = launch.original_environment()
-    environment.update(launch.runtime_settings(environment))
-    path = shutil.which(program)
-    if path is not None:
-        _check_runtime_suits(path, environment)
-    return environment
+    elif outranked:
+        settings.update(loader.auditing(list(listings.values()), environment))
+        listings = {x: x.listing({**environment, **settings}) for x in programs}
+    for program, listing in listings.items():
+        if missing := loader.missing_versions(listing):
+            problem = (
+                f"{program.path} needs a newer libgomp than ours, one with "
+                f"{words.series(missing)}; build libgompd again, with "
+                "--with-gcc-source naming the GCC release that compiled the program."
+            )
+            if not loader.missing_versions(program.listing(environment)):
+                complain(f"{problem}  It runs on its own libgomp.")
+                return {}
+            # It cannot start at all, and the loader would only be cryptic.
+            if program is programs[0]:
+                raise launch.CannotStart(problem)
+    return settings
 
 
 def main(arguments: list[str]) -> int:
@@ -76,6 +64,15 @@ def main(arguments: list[str]) -> int:
         parser.error("name the program to run")
     beside_us = "/" not in command[0] and os.path.isfile(command[0])
     hint = f" in PATH; write ./{command[0]} for the one here" if beside_us else ""
-    environment = prepare(command[0])
-    watching.start_if_asked(parser, options, environment)
+    watching.check(parser, options)
+    environment, programs = launch.original_environment(), loader.programs_in(command)
+    if foreign := [each for each in programs if not _is_of_our_machine(each)]:
+        complain(
+            f"{foreign[0].path} is for another kind of machine than gompd, and runs "
+            "without it; build libgompd with the compiler and options that built it."
+        )
+    else:
+        environment.update(_runtime_settings(programs, environment))
+        if options.report is not None:
+            watching.start(options, environment)
     launch.become(command, environment, hint)

@@ -4,15 +4,22 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 
 from gompd.cli import launch
+
+DEFAULT_GRACE = 300
 
 
 def seconds(text: str) -> float:
     if not 0 < float(text) < 1e9:
         raise ValueError
     return float(text)
+
+
+def seconds_or_zero(text: str) -> float:
+    return float(text) and seconds(text)
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
@@ -26,22 +33,35 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         "--timeout", type=seconds, metavar="SECONDS", help="also report after this long"
     )
     parser.add_argument(
-        "--kill-if-stuck", action="store_true", help="end PROGRAM if it is proven stuck"
+        "--kill-if-stuck",
+        action="store_true",
+        help="end PROGRAM if it is proven stuck and no thread of it can go on",
+    )
+    parser.add_argument(
+        "--grace",
+        type=seconds_or_zero,
+        metavar="SECONDS",
+        help="if a thread could still go on, end PROGRAM only when nothing has "
+        f"changed for this long (default: {DEFAULT_GRACE})",
     )
 
 
-def start_if_asked(
-    parser: argparse.ArgumentParser,
-    options: argparse.Namespace,
-    environment: launch.Environment,
-) -> None:
-    if options.report is None:
-        if options.timeout or options.kill_if_stuck:
-            parser.error("--timeout and --kill-if-stuck need --report DIR")
-        return
+def check(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if options.report is None and (options.timeout or options.kill_if_stuck):
+        parser.error("--timeout and --kill-if-stuck need --report DIR")
+    if options.grace is not None and not options.kill_if_stuck:
+        parser.error("--grace needs --report DIR and --kill-if-stuck")
+
+
+def start(options: argparse.Namespace, environment: launch.Environment) -> None:
     from gompd.jobs import start
 
-    directory = os.path.abspath(options.report)
+    directory = options.report
+    # The working directory may have been deleted, and start.watched then warns.
+    with contextlib.suppress(FileNotFoundError):
+        directory = os.path.abspath(directory)
+    grace = DEFAULT_GRACE if options.grace is None else options.grace
     start.watched(
-        start.Options(directory, options.timeout, options.kill_if_stuck), environment
+        start.Options(directory, options.timeout, options.kill_if_stuck, grace),
+        environment,
     )

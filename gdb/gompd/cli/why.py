@@ -9,7 +9,7 @@ import os
 import sys
 
 from gompd import CannotLook, words
-from gompd.cli import look
+from gompd.cli import look, subjects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         "       gompd why [--json] DIR",
         description="Explain why an OpenMP program hangs or crashed.  "
         "A process is left as it was.",
-        epilog="Exit status: 0 nothing proven, 1 stuck or crashed, 2 could not look.",
+        epilog="Exit status: 0 nothing proven, 1 stuck or crashed, "
+        "2 could not look, or lacked memory that it needed.",
         allow_abbrev=False,
     )
     parser.add_argument("targets", nargs="*", help=argparse.SUPPRESS)
@@ -62,9 +63,13 @@ def _look(options: argparse.Namespace) -> Record:
     how = look.Options(options.json, options.timeout, options.sysroot)
     targets = options.targets
     if _is_one_pid(targets):
-        return look.at_process(int(targets[0]), how)
+        return look.at(subjects.process(int(targets[0])), how)
+    # As gdb takes them.
+    if _is_one_pid(targets[1:]) and not os.path.lexists(targets[1]):
+        subjects.check_program(int(targets[1]), targets[0])
+        return look.at(subjects.process(int(targets[1])), how)
     if len(targets) == 2:
-        return look.at_core(targets[0], targets[1], how)
+        return look.at(subjects.core(*targets), how)
     raise CannotLook(
         'name a process by its id, "gompd why PID", '
         'a directory of reports, "gompd why DIR", '
@@ -96,7 +101,9 @@ def _tell(answer: Record, as_json: bool) -> int:
     _write(
         json.dumps(answer) + "\n" if as_json else words.as_text(report.lines(answer))
     )
-    return int(any(map(report.is_proven, answer["findings"])))
+    if any(map(report.is_proven, answer["findings"])):
+        return 1
+    return 0 if report.is_conclusive(answer) else 2
 
 
 def _explain(options: argparse.Namespace) -> int:
@@ -120,7 +127,9 @@ def main(arguments: list[str]) -> int:
     for number in _INTERRUPTIONS:
         if _signal.getsignal(number) != _signal.SIG_IGN:
             _signal.signal(number, _interrupted)
+    # Ignored, it would lose us the exit status of what we start.
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     if _is_one_pid(arguments):
         how = look.Options(full=False, timeout=DEFAULT_TIMEOUT)
-        return _tell(look.at_process(int(arguments[0]), how), as_json=False)
+        return _tell(look.at(subjects.process(int(arguments[0])), how), as_json=False)
     return _explain(_parse(arguments))

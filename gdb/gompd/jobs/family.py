@@ -6,25 +6,22 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
+import time
 from collections.abc import Iterator
 
-from gompd.jobs import ranks
-from gompd.jobs.peek import Peeker
+from gompd import proc
+from gompd.jobs import peek, ranks
 
-# In /proc/PID/stat, counted from the field after the command's name.
-_STATE, _THREADS, _START_TIME = 0, 17, 19
+# How long a process that has ended is still known as the sender of a signal.
+_MEMORY_SECONDS = 10
 
 
 def _birth(pid: int) -> bytes | None:
     """Return what tells the live process PID from a later one with that id."""
-    try:
-        with open(f"/proc/{pid}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].split()
-    except OSError:
+    fields = proc.stat(f"/proc/{pid}")
+    if not fields or (fields[proc.STATE] in b"ZX" and int(fields[proc.THREADS]) <= 1):
         return None
-    if not fields or (fields[_STATE] in b"ZX" and int(fields[_THREADS]) <= 1):
-        return None
-    return fields[_START_TIME]
+    return fields[proc.START_TIME]
 
 
 class Member:
@@ -33,16 +30,24 @@ class Member:
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self._birth = _birth(pid)
-        self.peeker = Peeker(pid)
+        self.peeker = peek.Peeker(pid)
         self._rank: ranks.Rank | None = None
+        self.sight: peek.Sight = {}
+        # For each wait that seems stuck, the peeks running that have seen it.
+        self.suspects: dict[tuple[int, peek.Glimpse], int] = {}
         self.has_report = False
-        self.is_proven = False
-        self.has_answered = False
+        self.has_crashed = False
         self.warnings: set[int] = set()
-        # Peeks that were refused, and looks that proved nothing.
+        # Peeks that were refused, and looks that were made on a suspicion.
         self.refusals = 0
-        self.false_alarms = 0
-        self.next_look = 0.0
+        self.inquiries = 0
+        self.next_inquiry = 0.0
+
+    def peek(self) -> None:
+        """May raise PermissionError."""
+        self.sight = self.peeker.sight()
+        stuck = peek.stuck_in(self.sight)
+        self.suspects = {wait: self.suspects.get(wait, 0) + 1 for wait in stuck}
 
     @property
     def rank(self) -> ranks.Rank | None:
@@ -54,11 +59,9 @@ class Member:
         return self._birth is not None and _birth(self.pid) == self._birth
 
     def children(self) -> Iterator[int]:
-        with contextlib.suppress(OSError):
-            for lwp in os.listdir(f"/proc/{self.pid}/task"):
-                path = f"/proc/{self.pid}/task/{lwp}/children"
-                with contextlib.suppress(OSError), open(path, "rb", 0) as file:
-                    yield from map(int, file.read().split())
+        for lwp in proc.lwps(self.pid):
+            listing = proc.read(f"{proc.thread_dir(self.pid, lwp)}/children")
+            yield from map(int, listing.split())
 
 
 class Family:
@@ -67,6 +70,7 @@ class Family:
     def __init__(self, pid: int) -> None:
         self.program = Member(pid)
         self._members = {pid: self.program}
+        self._last_seen: dict[int, float] = {}
 
     def __contains__(self, pid: int) -> bool:
         return pid in self._members
@@ -76,7 +80,13 @@ class Family:
             self._members[pid] = Member(pid)
         return self._members[pid]
 
+    def has_had(self, pid: int) -> bool:
+        return pid in self or pid in self._last_seen
+
     def refresh(self) -> None:
+        now = time.monotonic()
+        recent = (x for x in self._last_seen.items() if x[1] > now - _MEMORY_SECONDS)
+        self._last_seen = {**dict(recent), **dict.fromkeys(self._members, now)}
         members = [member for member in self._members.values() if member.is_alive()]
         self._members = {member.pid: member for member in members}
         for member in members:
@@ -86,6 +96,15 @@ class Family:
 
     def on_runtime(self) -> list[Member]:
         return [each for each in self._members.values() if each.peeker.has_runtime()]
+
+    def sharing_fate(self, member: Member) -> list[Member]:
+        """Return MEMBER's own part of the job, which cannot end without a rank."""
+        members = list(self._members.values())
+        return (
+            [each for each in members if each.rank == member.rank]
+            if member.rank
+            else members
+        )
 
     def subjects(self) -> list[Member]:
         """Return those to report on.  Failing others, the program's says why."""

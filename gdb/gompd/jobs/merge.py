@@ -8,7 +8,7 @@ import json
 import os
 
 from gompd import CannotLook, elf, report, words
-from gompd.cli import look
+from gompd.cli import look, subjects
 from gompd.jobs import ranks, reports, story
 
 _MAX_ENTRIES = 20
@@ -21,7 +21,7 @@ class _Entry:
         self.story = first
         self.has_same_threads = True
         self.is_proven = reports.is_proven(record)
-        self.is_examined = "error" not in record
+        self.is_examined = report.is_conclusive(record)
         self.explanation = list(map(words.printable, reports.lines(record)))
         self.processes: list[report.Record] = []
 
@@ -136,7 +136,7 @@ class Merge:
     def add_process(self, pid: int, timeout: float) -> None:
         known = reports.circumstances(pid, ranks.of_process(pid), "asked")
         try:
-            record = look.at_process(pid, look.Options(timeout=timeout))
+            record = look.at(subjects.process(pid), look.Options(timeout=timeout))
         except CannotLook as error:
             # A signal to gompd itself must end the whole command.
             if str(error).startswith("interrupted"):

@@ -1,4 +1,4 @@
-# Tell whether a process seems stuck, without stopping it.
+# What the threads of a process seem to be doing, seen without stopping it.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
@@ -7,50 +7,44 @@ import contextlib
 import ctypes
 import functools
 import os
-import time
-from collections.abc import Callable
+from collections import namedtuple
 
 import gompd
-from gompd import elf
+from gompd import layouts, proc
 
-# Memory that changes while it is read can look stuck, but not time and again.
-_CONFIRMATIONS = 3
-_SECONDS_BETWEEN = 0.1
+# As native/peek.c has them.  STAMP is that of gompd.h.
+Glimpse = namedtuple("Glimpse", "occupation stamp")
+UNKNOWN, IDLE, AT_WORK, WAITING, STUCK = range(5)
+
+# Each thread's glimpse, by its LWP.
+Sight = dict[int, Glimpse]
 
 
 @functools.cache
-def _analysis() -> Callable[..., int]:
-    ctypes.CDLL(f"{gompd.runtime_dir}/libgompd.so.1", os.RTLD_GLOBAL)
-    function = ctypes.CDLL(f"{gompd.runtime_dir}/gompd-peek.so").gompd_peek
-    function.restype = ctypes.c_int64
-    function.argtypes = ctypes.c_int, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_size_t
-    return function
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL(f"{gompd.runtime_dir}/gompd-peek.so")
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+    library.gompd_peek.restype = ctypes.c_bool
+    library.gompd_peek.argtypes = ctypes.c_int, ctypes.c_uint64, pointer, size, pointer
+    return library
 
 
-@functools.lru_cache(256)
-def _layout_offset(path: bytes, _inode: bytes) -> int | None:
-    """Return how far the layout table lies from the start of the mapped PATH."""
-    with contextlib.suppress(OSError, elf.NotElf), elf.File(path) as image:
-        address = image.symbol(b"gompd_layout")
-        if address is not None:
-            return int(address - image.of_type(elf.PT_LOAD)[0].address)
-    return None
+def stuck_in(sight: Sight) -> set[tuple[int, Glimpse]]:
+    """Return the waits in SIGHT that seem to be for ever."""
+    return {each for each in sight.items() if each[1].occupation == STUCK}
 
 
-def _layouts(pid: int) -> list[int]:
-    """Return the address of the layout table of each runtime of ours in PID."""
-    program = os.readlink(b"/proc/%d/exe" % pid)
-    found = []
-    with open(f"/proc/{pid}/maps", "rb") as maps:
-        for line in maps:
-            if b"gomp" not in line and program not in line:
-                continue
-            span, _, offset, _, inode, path = line.rstrip(b"\n").split(None, 5)
-            if int(offset, 16) == 0:
-                distance = _layout_offset(path, inode)
-                if distance is not None:
-                    found.append(int(span.partition(b"-")[0], 16) + distance)
-    return found
+def only_waits_for_others(pid: int, lwp: int) -> bool:
+    """Tell whether the thread LWP sleeps until a child ends or a pipe has input."""
+    directory = proc.thread_dir(pid, lwp)
+    with contextlib.suppress(ValueError, OSError):
+        call, descriptor = (
+            int(x, 0) for x in proc.read(f"{directory}/syscall").split()[:2]
+        )
+        if call == ctypes.c_long.in_dll(_library(), "gompd_read_call").value:
+            return os.readlink(f"{directory}/fd/{descriptor}").startswith("pipe:")
+        return call in (ctypes.c_long * 2).in_dll(_library(), "gompd_child_waits")
+    return False
 
 
 class Peeker:
@@ -59,33 +53,24 @@ class Peeker:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._layouts: list[int] = []
+        self._has_other_ids = proc.inner_id(pid, pid) != pid
 
     def has_runtime(self) -> bool:
-        if not self._layouts:
-            with contextlib.suppress(OSError):
-                self._layouts = _layouts(self._pid)
+        self._layouts = self._layouts or layouts.of_process(self._pid)
         return bool(self._layouts)
 
-    def _stuck_thread(self) -> int:
-        """Return the LWP of a thread that seems stuck, or 0."""
-        lwps = [int(name) for name in os.listdir(f"/proc/{self._pid}/task")]
-        array = (ctypes.c_uint64 * len(lwps))(*lwps)
-        with open(f"/proc/{self._pid}/mem", "rb", buffering=0) as memory:
-            results = [
-                _analysis()(memory.fileno(), layout, array, len(lwps))
-                for layout in self._layouts
-            ]
-        if -1 in results:
-            self._layouts = []  # After exec or dlclose.
-        return max([0, *results])
-
-    def seems_stuck(self) -> bool:
+    def sight(self) -> Sight:
         """May raise PermissionError."""
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            thread = self._stuck_thread() if self.has_runtime() else 0
-            for _ in range(_CONFIRMATIONS if thread else 0):
-                time.sleep(_SECONDS_BETWEEN)
-                if self._stuck_thread() != thread:
-                    return False
-            return thread != 0
-        return False
+        lwps = proc.lwps(self._pid)
+        ids = (
+            [proc.inner_id(self._pid, x) for x in lwps] if self._has_other_ids else lwps
+        )
+        rows = (ctypes.c_uint64 * 2 * len(lwps))()
+        arguments = (ctypes.c_uint64 * len(lwps))(*ids), len(lwps), rows
+        if self.has_runtime():
+            gone = contextlib.suppress(FileNotFoundError, ProcessLookupError)
+            with gone, open(f"{proc.live_dir(self._pid)}/mem", "rb", 0) as memory:
+                for layout in self._layouts:
+                    if not _library().gompd_peek(memory.fileno(), layout, *arguments):
+                        self._layouts = []  # After exec or dlclose.
+        return {lwp: Glimpse(*row) for lwp, row in zip(lwps, rows)}

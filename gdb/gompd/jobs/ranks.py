@@ -11,6 +11,8 @@ import shutil
 import time
 from collections import namedtuple
 
+from gompd import proc
+
 # JOB tells one launch from another, and is empty where the launcher does not.
 Rank = namedtuple("Rank", "job number size")
 
@@ -35,7 +37,7 @@ _STALE_SECONDS = 300
 
 def of_process(pid: int) -> Rank | None:
     try:
-        with open(f"/proc/{pid}/environ", errors="replace") as file:
+        with open(f"{proc.live_dir(pid)}/environ", errors="replace") as file:
             entries = [entry.partition("=") for entry in file.read().split("\0")]
     except OSError:
         return None
@@ -80,6 +82,9 @@ class RollCall:
         except OSError:
             return False
 
+    def lacks(self, rank: Rank) -> bool:
+        return not os.path.exists(f"{self._path}/{rank.number}")
+
     def answer(self, rank: Rank) -> None:
         with contextlib.suppress(OSError), open(f"{self._path}/{rank.number}", "w"):
             pass
@@ -95,5 +100,8 @@ class RollCall:
             self._deadline = max(self._deadline, time.monotonic() + _PATIENCE)
         if answers < self._size and time.monotonic() < self._deadline:
             return False
-        shutil.rmtree(self._path, ignore_errors=True)
+        self.close()
         return True
+
+    def close(self) -> None:
+        shutil.rmtree(self._path, ignore_errors=True)

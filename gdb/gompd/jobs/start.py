@@ -14,13 +14,12 @@ from collections import namedtuple
 import gompd
 from gompd.cli import complain, launch
 
-# The options of "gompd run".  TIMEOUT is in seconds, or None.
-Options = namedtuple("Options", "directory timeout kills")
+# The options of "gompd run".  GRACE is in seconds, and so is TIMEOUT unless None.
+Options = namedtuple("Options", "directory timeout kills grace")
 
-# What schedulers send before they kill.  bin/gompd-watch.c has the same list.
-WARNINGS = (_signal.SIGTERM, _signal.SIGUSR1, _signal.SIGUSR2, _signal.SIGXCPU)
-
-_LIBRARY = "gompd-watch.so"
+# AddressSanitizer starts only if the first library has "libasan.so" in its name.
+# Linked statically, it refuses a file that has, so this is a link to gompd-watch.so.
+_LIBRARY = "gompd-watch-ahead-of-libasan.so"
 _PR_SET_CHILD_SUBREAPER, _PR_GET_CHILD_SUBREAPER = 36, 37
 _PR_SET_PTRACER = 0x59616D61
 
@@ -44,7 +43,7 @@ def _warn_of_trouble(directory: str) -> None:
 def _be_watcher(program: int, options: Options, answer: int) -> None:
     """Write our socket's name to ANSWER, and watch the process PROGRAM."""
     # The watcher stays in the job's process group, so that it is killed with
-    # the job.  It takes a signal only when it is ready for it.
+    # the job.  It reads the signals that matter, and takes none.
     _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
     name = f"{os.getpid()}-gompd-{os.urandom(8).hex()}"
     # A launcher waits until every copy of the job's pipes is closed.

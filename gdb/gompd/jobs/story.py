@@ -21,7 +21,7 @@ def told(story: Story, by_number: bool = True) -> str:
     if by_number and None not in story.threads and len(set(story.threads)) == count:
         numbers = sorted(story.threads)
         which = " and ".join(map(str, numbers)) if count < 3 else words.ranges(numbers)
-        who = f"{words.plural(count, 'thread')} {which}"
+        who = f"OpenMP {words.plural(count, 'thread')} {which}"
     else:
         who = "a thread" if count == 1 else f"{count} threads"
     return str(story.text.replace(_WHO, who))

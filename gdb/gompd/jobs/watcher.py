@@ -1,261 +1,203 @@
-# The watcher: when to look at the processes of a job, and what to do then.
+# The watcher: when to look at the processes of a job, and when to end it.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 import select
 import signal
 import socket
-import struct
 import time
 
-from gompd import CannotLook, report, words
-from gompd.jobs import ranks, reports
+from gompd import proc
 from gompd.jobs.family import Family, Member
-from gompd.jobs.start import WARNINGS, Options
+from gompd.jobs.reporter import Reporter, say_once
+from gompd.jobs.signals import WARNINGS, Inbox, Notice
+from gompd.jobs.start import Options
+from gompd.jobs.vigil import Vigil
 
 _TICK = 1.0
 # Peeks at a large job come less often, to keep within this share of one CPU.
 _CPU_SHARE = 0.002
-_LOOK_SECONDS = 300
-# After the Nth look that proved nothing, wait this to the power of N + 1.
-_BACK_OFF = 4
+# Memory that changes while it is read can look stuck, but not time and again.
+_CONFIRMATIONS, _CONFIRMATION_PACE = 4, 0.1
+# After the Nth look on a suspicion, the next waits for this to the power of N.
+_BACK_OFF, _LONGEST_BACK_OFF = 4, 4
 # A process may be peeked at before it has admitted the watcher.
 _REFUSALS = 3
-_NO_LOOK_YET = "the job ended before the process could be examined."
-# What bin/gompd-watch.c sends: the signal and its sender.  Then SO_PEERCRED.
-_MESSAGE, _CREDENTIALS = struct.Struct("ii"), struct.Struct("iII")
+# The job may end with a child that crashes, so that child waits for its report.
+# But a test suite's children crash on purpose, so only one does in this time.
+_CRASH_SECONDS = 30
+_RECOVERED = "these waits have ended since, so the program was not stuck for good."
 
 
-def _say(message: str) -> None:
-    with contextlib.suppress(OSError):
-        os.write(2, words.as_text([f"gompd: {message}"]).encode())
+def _peek(member: Member) -> None:
+    try:
+        member.peek()
+    except PermissionError:
+        member.refusals += 1
+        if member.refusals == _REFUSALS:
+            say_once(
+                f"not allowed to examine process {member.pid}; it must be dumpable, "
+                "and kernel.yama.ptrace_scope must be 0 or 1."
+            )
 
 
 class Watcher:
     def __init__(self, program: int, options: Options, listener: socket.socket) -> None:
         self._options = options
         self._family = Family(program)
-        self._listener = listener
-        self._sources = [listener.fileno()]
+        self._inbox = Inbox(listener)
+        self._reporter = Reporter(options.directory)
+        self._backlog, self._vigils = self._reporter.backlog, self._reporter.vigils
         # Before Linux 5.3, the program's end is seen at the next tick.
+        self._program_end: list[int] = []
         with contextlib.suppress(OSError, AttributeError):
-            self._sources.append(os.pidfd_open(program))
+            self._program_end.append(os.pidfd_open(program))
         self._timeout = time.monotonic() + (options.timeout or math.inf)
         self._next_peek = time.monotonic() + _TICK
         self._last_cost = 0.0
-        self._signals: list[int] = []
-        self._said: set[str] = set()
-        self._roll_calls: dict[str, ranks.RollCall] = {}
-        # The calls that we have opened, and what waits for their end.
-        self._open_calls: set[ranks.RollCall] = set()
+        self._last_held_crash = -math.inf
+        # The lines of dying processes whose own reports are written.
         self._held: list[socket.socket] = []
-        self._verdict = ""
 
-    def _say_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            _say(message)
+    def _grounds_to_kill(self, vigil: Vigil) -> str:
+        grounds = f"process {vigil.member.pid} is stuck"
+        if vigil.is_hopeless:
+            return grounds
+        if vigil.quiet_seconds() > self._options.grace:
+            return f"{grounds} and nothing has changed for {self._options.grace:g} s"
+        return ""
 
-    def _save(self, member: Member, record: report.Record) -> str:
-        """Return where RECORD can be read, or else its gist."""
-        directory = self._options.directory
-        try:
-            return f"see {reports.write(directory, record)}"
-        except OSError as error:
-            self._say_once(
-                f"cannot write the report on process {member.pid} in {directory}: "
-                f"{error.strerror}."
-            )
-            if "summary" in record:
-                self._say_once(f"process {member.pid}: {record['summary']}")
-            return "there is no report"
-
-    def _look(self, member: Member) -> report.Record:
-        from gompd.cli import look
-
-        try:
-            return look.at_process(member.pid, look.Options(timeout=_LOOK_SECONDS))
-        except (CannotLook, OSError) as error:
-            return reports.failure(error if member.is_alive() else _NO_LOOK_YET)
-
-    def _report(self, members: list[Member], reason: str, number: int = 0) -> None:
-        """Report on MEMBERS, but lose no better report of theirs."""
-        is_crash = reason == "crash"
-        name = signal.Signals(number).name if number else None
-        facts = {
-            member: reports.circumstances(member.pid, member.rank, reason, name)
-            for member in members
-            if is_crash or not member.is_proven
-        }
-        # SIGKILL may come sooner than gdb, so first write what is known.
-        for member, known in facts.items():
-            if is_crash or not member.has_report:
-                self._save(member, {**reports.failure(_NO_LOOK_YET), **known})
-        for member, known in facts.items():
-            record = {**self._look(member), **known}
-            if is_crash or "error" not in record or not member.has_report:
-                place = self._save(member, record)
-                member.has_report = "error" not in record
-                if reports.is_proven(record):
-                    self._condemn(member, record, place)
-
-    def _roll_call(self, rank: ranks.Rank) -> ranks.RollCall:
-        if rank.job not in self._roll_calls:
-            self._roll_calls[rank.job] = ranks.RollCall(self._options.directory, rank)
-        return self._roll_calls[rank.job]
-
-    def _condemn(self, member: Member, record: report.Record, place: str) -> None:
-        """Act on RECORD, which proves MEMBER stuck or crashed."""
-        member.is_proven = True
-        reason = record["batch"]["reason"]
-        if self._options.kills and reason != "crash":
-            self._verdict = (
-                f"killed the job, as process {member.pid} is stuck; {place}."
-            )
-        # A peer has been called already, and a signal reaches every rank.
-        if member.rank and reason in ("crash", "stuck"):
-            call = self._roll_call(member.rank)
-            call.open()
-            call.answer(member.rank)
-            member.has_answered = True
-            self._open_calls.add(call)
-
-    def _answer_roll_calls(self) -> None:
-        silent = [m for m in self._family.subjects() if not m.has_answered and m.rank]
-        calls = words.grouped(silent, lambda m: m.rank and self._roll_call(m.rank))
-        for call, members in calls.items():
-            if call and call.is_open():
-                self._family.refresh()
-                self._report(members, "peer")
-                for member in members:
-                    member.has_answered = True
-                    if member.rank:
-                        call.answer(member.rank)
-
-    def _conclude(self) -> None:
-        """Let the job end, unless other ranks are still writing their reports."""
-        self._open_calls = {c for c in self._open_calls if not c.close_if_done()}
-        if self._open_calls:
+    def _keep(self, vigil: Vigil) -> None:
+        member, record = vigil.member, vigil.record
+        if not member.is_alive() or member.has_crashed:
+            del self._vigils[member]
             return
-        while self._held:
-            self._held.pop().close()
-        if self._verdict:
-            _say(self._verdict)
-            self._verdict = ""
+        if vigil.has_ended():
+            del self._vigils[member]
+            self._reporter.save(
+                member, {**record, "notes": [*record["notes"], _RECOVERED]}
+            )
+            return
+        job = self._family.sharing_fate(member)
+        for each in job:
+            if not each.peeker.has_runtime():
+                _peek(each)
+        vigil.update(job)
+        grounds = self._options.kills and self._grounds_to_kill(vigil)
+        if grounds and not self._backlog and not self._reporter.awaits_other_ranks():
+            say_once(f"killed the job, as {grounds}; {vigil.place}.")
             self._family.kill()
 
-    def _peek(self, member: Member) -> None:
-        try:
-            if not member.peeker.seems_stuck():
-                return
-        except PermissionError:
-            member.refusals += 1
-            if member.refusals == _REFUSALS:
-                _say(
-                    f"not allowed to examine process {member.pid}; "
-                    "kernel.yama.ptrace_scope must be 0 or 1."
-                )
-            return
-        known = reports.circumstances(member.pid, member.rank, "stuck")
-        record = {**self._look(member), **known}
-        if reports.is_proven(record):
-            self._condemn(member, record, self._save(member, record))
-            return
-        if "error" in record and member.is_alive():
-            self._say_once(f"process {member.pid} seems stuck, but {record['error']}")
-        member.false_alarms += 1
-        member.next_look = time.monotonic() + _BACK_OFF ** (member.false_alarms + 1)
+    def _inquire(self, member: Member) -> bool:
+        """Look at MEMBER if it has seemed stuck for long.  Tell whether to hurry."""
+        proven = self._vigils[member].waits if member in self._vigils else set()
+        sightings = [n for wait, n in member.suspects.items() if wait not in proven]
+        is_busy = member.has_crashed or member in self._backlog
+        if is_busy or not sightings or time.monotonic() < member.next_inquiry:
+            return False
+        if max(sightings) >= _CONFIRMATIONS:
+            member.inquiries += 1
+            pause = _BACK_OFF ** min(member.inquiries, _LONGEST_BACK_OFF)
+            member.next_inquiry = time.monotonic() + pause
+            self._reporter.look(member, "stuck")
+        return True
 
     def _peek_at_all(self) -> None:
         start = time.process_time()
         self._family.refresh()
-        for member in self._family.on_runtime():
-            if not member.is_proven and time.monotonic() >= member.next_look:
-                self._peek(member)
+        members = self._family.on_runtime()
+        for member in members:
+            _peek(member)
         # One costly round, such as the first, should not put off the next.
         cost = time.process_time() - start
-        pause = min(cost, self._last_cost) / _CPU_SHARE
-        self._next_peek, self._last_cost = time.monotonic() + max(_TICK, pause), cost
+        pause = max(_TICK, min(cost, self._last_cost) / _CPU_SHARE)
+        self._last_cost = cost
+        for vigil in list(self._vigils.values()):
+            self._keep(vigil)
+        if sum(map(self._inquire, members)):
+            pause *= _CONFIRMATION_PACE
+        self._next_peek = time.monotonic() + pause
 
-    def _warned(self, members: list[Member], number: int) -> None:
+    def _warned(self, members: list[Member], notice: Notice) -> None:
         """A program may use the signal for its own ends, so look only once."""
-        members = [member for member in members if number not in member.warnings]
+        members = [member for member in members if notice.number not in member.warnings]
         for member in members:
-            member.warnings.add(number)
-        self._report(members, "signal", number)
+            member.warnings.add(notice.number)
+        self._reporter.report_on(members, "signal", notice)
 
-    def _serve(self, line: socket.socket) -> None:
-        """Deal with a process that waits, in a signal handler, for LINE to close."""
-        option = socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size
-        pid, user, _ = _CREDENTIALS.unpack(line.getsockopt(*option))
-        if user != os.geteuid():
-            return
-        line.settimeout(_LOOK_SECONDS)
-        number, sender = _MESSAGE.unpack(line.recv(_MESSAGE.size))
+    def _serve(self, notice: Notice) -> bool:
+        """Act on NOTICE, and tell whether its process is to wait for its report."""
+        if notice.number == signal.SIGCONT:
+            # The time in which the job was suspended does not count.
+            for vigil in self._vigils.values():
+                vigil.last_change = time.monotonic()
+            return False
         self._family.refresh()
-        member = self._family.member(pid)
+        member = self._family.member(notice.pid) if notice.pid else self._family.program
         is_program = member is self._family.program
         if not (is_program or member.peeker.has_runtime()):
-            return
-        if number not in WARNINGS and sender in (0, pid):
-            self._report([member], "crash", number)
-            self._held.append(line.dup())
-        elif sender not in self._family:
-            self._warned(self._family.subjects() if is_program else [member], number)
+            return False
+        if notice.number not in WARNINGS and notice.sender in (0, member.pid):
+            self._reporter.report_on([member], "crash", notice)
+            if is_program or notice.time > self._last_held_crash + _CRASH_SECONDS:
+                self._last_held_crash = notice.time
+                self._reporter.call_other_ranks(member)
+                return True
+        elif not self._family.has_had(notice.sender):
+            self._warned(self._family.subjects() if is_program else [member], notice)
+            return bool(is_program and notice.is_fatal)
+        return False
 
     def _let_go_of_stderr(self) -> None:
         """Hold standard error, for complaints, only as long as the program does."""
         with contextlib.suppress(OSError):
-            theirs = os.stat(f"/proc/{self._family.program.pid}/fd/2")
+            theirs = os.stat(f"{proc.live_dir(self._family.program.pid)}/fd/2")
             if os.path.samestat(theirs, os.fstat(2)):
                 return
         os.dup2(1, 2)  # /dev/null
 
     def _wait(self) -> None:
         due = min(self._timeout, self._next_peek) - time.monotonic()
-        ready = select.select(self._sources, [], [], max(0, min(_TICK, due)))[0]
-        if self._listener.fileno() in ready:
-            gone = contextlib.suppress(OSError, struct.error)
-            with gone, self._listener.accept()[0] as line:
-                self._serve(line)
-        elif ready:
-            self._sources.remove(ready[0])
+        sources = [*self._inbox.sources(), *self._backlog.sources(), *self._program_end]
+        ready = select.select(sources, [], [], max(0, min(_TICK, due)))[0]
+        self._program_end = [each for each in self._program_end if each not in ready]
+        for notice in self._inbox.notices():
+            if self._serve(notice):
+                self._backlog.then(functools.partial(self._held.append, notice.line))
+            elif notice.line is not None:
+                notice.line.close()
 
     def _is_over(self) -> bool:
-        if self._family.program.is_alive():
+        if self._family.program.is_alive() or self._backlog:
             return False
         self._family.refresh()
         return not self._family.on_runtime()
 
     def run(self) -> None:
-        # Ignoring a warning even for a moment would drop one that is pending.
-        kept = {signal.SIGKILL, signal.SIGSTOP, *WARNINGS}
-        for number in signal.valid_signals() - kept:
-            signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        # One sent to the process group counts even if the program ignores it.
-        for number in WARNINGS:
-            signal.signal(number, lambda number, _: self._signals.append(number))
-        signal.pthread_sigmask(signal.SIG_SETMASK, [])
-
         while not self._is_over():
-            while self._signals:
-                self._family.refresh()
-                self._warned(self._family.subjects(), self._signals.pop())
+            self._wait()
+            self._let_go_of_stderr()
             if time.monotonic() >= self._next_peek:
                 self._peek_at_all()
             if time.monotonic() >= self._timeout:
                 self._timeout = math.inf
                 self._family.refresh()
-                self._report(self._family.subjects(), "timeout")
-            self._answer_roll_calls()
-            self._conclude()
-            self._wait()
-            self._let_go_of_stderr()
+                self._reporter.report_on(self._family.subjects(), "timeout")
+            self._reporter.answer_roll_calls(self._family.subjects())
+            vigils = list(self._vigils.values())
+            self._backlog.advance()
+            if vigils != list(self._vigils.values()):
+                self._peek_at_all()
+            # A process's death ends the job, so the other ranks must be done too.
+            while not self._reporter.awaits_other_ranks() and self._held:
+                self._held.pop().close()
+        self._reporter.close()
 
 
 def watch(program: int, options: Options, listener: socket.socket) -> None:
@@ -263,4 +205,4 @@ def watch(program: int, options: Options, listener: socket.socket) -> None:
     try:
         Watcher(program, options, listener).run()
     except Exception as error:
-        _say(f"the watcher has failed, {error!r}; the job goes on without it.")
+        say_once(f"the watcher has failed, {error!r}; the job goes on without it.")

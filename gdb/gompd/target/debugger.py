@@ -111,7 +111,7 @@ def read_word(address: int) -> int:
     return as_number(gdb.selected_inferior().read_memory(address, pointer_size()))
 
 
-def is_mapped(address: int) -> bool:
+def is_readable(address: int) -> bool:
     try:
         gdb.selected_inferior().read_memory(address, 1)
     except gdb.MemoryError:

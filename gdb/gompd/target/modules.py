@@ -18,7 +18,7 @@ _SECTION = re.compile(r"^\t(0x\w+) - (0x\w+) is (\.\S+)(?: in (.*))?$", re.M)
 _CORE_FILE = re.compile(r"^Local core dump file:\n\t`(.*)',\s+file type", re.M)
 _SYSTEM = re.compile(
     r"(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|gfortran|[atl]san)|ld)"
-    r"(-[\w.-]+|64)?\.so|system-supplied|gompd-watch\.so"
+    r"(-[\w.-]+|64)?\.so|system-supplied|gompd-watch"
 )
 
 
@@ -107,6 +107,11 @@ def core() -> Core | None:
     with contextlib.suppress(OSError, elf.NotElf):
         return Core(match[1]) if match else None
     return None
+
+
+def is_mapped(address: int) -> bool:
+    dump = core()
+    return bool(dump and dump.was_mapped(address)) or debugger.is_readable(address)
 
 
 @debugger.cached

@@ -7,13 +7,14 @@ import contextlib
 import re
 
 import gdb
-from gompd.target import caught, debugger, modules
+from gompd import proc
+from gompd.target import caught, debugger, modules, symbols
 
 _SIGNALS = {4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV"}
 _SIGNALS_OF_MOST = {**_SIGNALS, 31: "SIGSYS"}
 _SIGNALS_OF_SPARC = {**_SIGNALS, 7: "SIGEMT", 10: "SIGBUS", 12: "SIGSYS"}
 _RED_ZONE, _PAGE, _MAX_PROBES = 128, 4096, 16384
-_SI_TKILL, _SI_KERNEL = -6, 0x80
+_SI_TKILL, _SEGV_ACCERR, _SI_KERNEL = -6, 2, 0x80
 
 
 class Crash:
@@ -21,18 +22,14 @@ class Crash:
         self.number = number
         self.name = name
         self.address = address
+        # It is at a page that is protected, as those are that a handler maps in.
+        self.is_at_protected_page = False
 
 
-def _innermost_id(pid: int, lwp: int) -> int:
-    """Return the id that the thread LWP has in its own PID namespace."""
-    connection = gdb.selected_inferior().connection
-    if connection is not None and connection.type == "native":
-        path = f"/proc/{pid}/task/{lwp}/status"
-        with contextlib.suppress(OSError), open(path, "rb") as status:
-            for line in status:
-                if line.startswith(b"NSpid:"):
-                    return int(line.split()[-1])
-    return lwp
+def is_live() -> bool:
+    """Tell whether /proc describes the process that gdb has."""
+    connection, dump = gdb.selected_inferior().connection, modules.core()
+    return dump.is_copy if dump else bool(connection and connection.type == "native")
 
 
 class NativeThread:
@@ -41,6 +38,12 @@ class NativeThread:
         self.number: int = thread.num
         self.pid, self.lwp = thread.ptid[0], thread.ptid[1] or thread.ptid[2]
         self.crash: Crash | None = None
+        # A fault that is on its way to a handler of the program's.
+        self.fault: Crash | None = None
+
+    def inner_id(self, lwp: int) -> int:
+        """Return how the process, in its PID namespace, knows its thread LWP."""
+        return proc.inner_id(self.pid, lwp) if is_live() else lwp
 
     def ids(self) -> tuple[int, int]:
         """Return the pthread_t, or 0, and the LWP, as the thread knows them."""
@@ -52,7 +55,7 @@ class NativeThread:
             with contextlib.suppress(gdb.error, ValueError):
                 debugger.switch_to(self.gdb_thread)
                 pthread = int(gdb.newest_frame().read_register("fs_base"))
-        return pthread, _innermost_id(self.pid, self.lwp)
+        return pthread, self.inner_id(self.lwp)
 
 
 def _fatal_signals() -> dict[int, str]:
@@ -69,10 +72,12 @@ def _crash_from_siginfo(info: gdb.Value, thread: NativeThread) -> Crash | None:
     if code > 0:
         fault = debugger.as_address(info["_sifields"]["_sigfault"]["si_addr"])
         has_address = name in ("SIGSEGV", "SIGBUS") and code != _SI_KERNEL
-        return Crash(number, name, fault if has_address else None)
+        crash = Crash(number, name, fault if has_address else None)
+        crash.is_at_protected_page = name == "SIGSEGV" and code == _SEGV_ACCERR
+        return crash
     # "kill -ABRT" is how people get the core of a hung job; that is no crash.
     sender = int(info["_sifields"]["_kill"]["si_pid"])
-    own = code == _SI_TKILL or sender == thread.pid
+    own = code == _SI_TKILL or sender == thread.inner_id(thread.pid)
     return Crash(number, name) if own else None
 
 
@@ -91,6 +96,14 @@ def _last_signal() -> Crash | None:
     return Crash(number, name) if name else None
 
 
+def _may_be_survived(crash: Crash, thread: NativeThread) -> bool:
+    """Tell whether the signal of CRASH has yet to meet a handler of the program's."""
+    # The handler that gfortran sets always ends the program.
+    if symbols.address_of("_gfortran_set_options") and symbols.address_of("MAIN__"):
+        return False
+    return is_live() and proc.handles(thread.pid, crash.number)
+
+
 def find_crashes(threads: list[NativeThread], stopped: NativeThread) -> None:
     """Set the crash of each of THREADS.  STOPPED is the selected one."""
     any_details = False
@@ -99,8 +112,12 @@ def find_crashes(threads: list[NativeThread], stopped: NativeThread) -> None:
             debugger.switch_to(thread.gdb_thread)
             info = gdb.convenience_variable("_siginfo")
             if info is not None:
-                info = caught.signal_info(thread.lwp, info)
-                thread.crash = _crash_from_siginfo(info, thread)
+                held = caught.signal_info(thread.inner_id(thread.lwp), info.type)
+                crash = _crash_from_siginfo(info if held is None else held, thread)
+                if crash and held is None and _may_be_survived(crash, thread):
+                    thread.fault = crash
+                else:
+                    thread.crash = crash
                 any_details = True
     if not any_details:
         debugger.switch_to(stopped.gdb_thread)
@@ -112,7 +129,7 @@ def _could_be_stack(address: int) -> bool:
     if core is not None:
         # gdb reads a core's guard pages as zeros.
         return core.is_writable(address)
-    return debugger.is_mapped(address)
+    return debugger.is_readable(address)
 
 
 def pending_growth(frame: gdb.Frame) -> int:

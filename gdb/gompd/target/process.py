@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import gdb
 from gompd import CannotLook
-from gompd.target import cuda, debugger, model, native, runtimes
+from gompd.target import cuda, debugger, model, modules, native, runtimes
 from gompd.target.frames import Frame, Stack
 from gompd.target.snapshot import FINDINGS, STACKS, TASKS, Snapshot
 
@@ -119,16 +119,22 @@ class Process:
             self._stacks[thread.number] = Stack(thread.gdb_thread)
         return self._stacks[thread.number]
 
+    def is_readable(self) -> bool:
+        rows: list[model.Thread | model.Region | model.Task]
+        rows = [*self.threads, *self.regions, *self.tasks]
+        return all(row.readable for row in rows)
+
+    def is_complete(self) -> bool:
+        """Tell whether all the memory was there that a proof might have needed."""
+        dump = modules.core()
+        return self.is_readable() and not (dump is not None and dump.has_lost_data)
+
     def notes(self) -> list[str]:
         """Return what the user must know to trust the answer."""
         notes = runtimes.notes()
-        if not (
-            all(thread.readable for thread in self.threads)
-            and all(region.readable for region in self.regions)
-            and all(task.readable for task in self.tasks)
-        ):
+        if not self.is_readable():
             notes.append(
-                "some of the runtime's data is damaged or was being changed; "
+                "some of the runtime's data is missing, damaged or was being changed; "
                 "it is marked as unreadable, and no finding rests on it."
             )
         return notes

@@ -66,7 +66,7 @@ def _runs_unloaded_code() -> bool:
             debugger.switch_to(thread)
             with contextlib.suppress(gdb.error):
                 address = caught.newest_frame().pc()
-                if address and not debugger.is_mapped(address):
+                if address and not modules.is_mapped(address):
                     return True
     return False
 
@@ -87,7 +87,8 @@ def _why_none() -> str:
         if module.name.startswith("libgomp.so"):
             return (
                 f"the program runs on an ordinary libgomp, {module.path}, which "
-                'records nothing; start it again with "gompd run PROGRAM ARGS...".'
+                'records nothing; start it again with "gompd run PROGRAM ARGS...", '
+                "inside its script if it has an RPATH."
             )
         return (
             f"the program runs on a private copy of libgomp, {module.path}, which "
@@ -206,7 +207,7 @@ class Runtime:
         if dump is not None and dump.is_truncated:
             return CannotLook(f"{truncation()}.")
         # dlclose unmaps a library before it tells gdb.
-        if not debugger.is_mapped(self.layout) and _runs_unloaded_code():
+        if not modules.is_mapped(self.layout) and _runs_unloaded_code():
             return CannotLook(_UNLOADED)
         if status == callbacks.INCOMPATIBLE:
             return CannotLook(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import gdb
 from gompd import CannotLook
-from gompd.target import debugger
+from gompd.target import debugger, modules
 from gompd.target.debugger import guarded
 
 # COUNT objects of VALUE's type lie at START.  If IS_POINTEE, then NAME is the
@@ -71,7 +71,10 @@ def allocated_size(address: int) -> int:
     try:
         header = 0 if address % (2 * word) else debugger.read_word(address - word)
         size, is_mapped = header & ~7, header & 2
-        in_use = size and (is_mapped or debugger.read_word(address - word + size) & 1)
+        end, dump = address - word + size, modules.core()
+        # The copy of a live process has only the start of a large block.
+        is_unseen = dump is not None and dump.is_copy and dump.has_lost(end, word)
+        in_use = size and (is_mapped or is_unseen or debugger.read_word(end) & 1)
     except debugger.UNREADABLE:
         return 0
     return size - word if in_use else 0

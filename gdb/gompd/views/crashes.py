@@ -6,7 +6,7 @@ from __future__ import annotations
 import itertools
 
 from gompd import words
-from gompd.target import stitch
+from gompd.target import modules, stitch
 from gompd.target.model import Finding, Thread
 from gompd.views import backtrace, cast
 from gompd.views.cast import Account, in_place
@@ -60,7 +60,13 @@ def crash(narrator: Narrator, finding: Finding) -> Account:
     message = (
         f"Crash: {who([thread])} got {name} ({meaning}){in_place(narrator, [thread])}."
     )
-    return Account(message, _crash_details(narrator, thread), cure)
+    details, dump = _crash_details(narrator, thread), modules.core()
+    if crash and crash.is_at_protected_page and dump and dump.is_from_gdb:
+        details.append(
+            "  gdb made this core before the signal was delivered; "
+            "it is no crash if a handler would have dealt with it."
+        )
+    return Account(message, details, cure)
 
 
 def stack_overflow(narrator: Narrator, finding: Finding) -> Account:

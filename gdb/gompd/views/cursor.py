@@ -96,13 +96,14 @@ def select_own_frame() -> list[str]:
     with current_stack() as (entries, _):
         thread = entries[0].gdb_thread if entries else None
         own = [
-            (number, entry)
-            for number, entry in enumerate(entries)
+            entry
+            for entry in entries
             if entry.frame.site.is_own and thread and entry.gdb_thread is thread
         ]
-        lines = [backtrace.line(*own[0])] if own else []
+        # By gdb's number, which "backtrace", "frame" and "up" go on from.
+        lines = [backtrace.line(_level(own[0]), own[0])] if own else []
     if own:
-        own[0][1].frame.gdb_frame.select()
+        own[0].frame.gdb_frame.select()
         lines += source_line()
     return lines
 

@@ -7,15 +7,39 @@ import contextlib
 import itertools
 from collections.abc import Iterable, Iterator
 
-from gdb.FrameDecorator import FrameDecorator
+from gdb.FrameDecorator import FrameDecorator, SymValueWrapper
 
 import gdb
 from gompd import CannotLook, words
 from gompd.target import debugger, frames, process, symbols, tailcalls
 from gompd.views import backtrace
 
+_VARIABLES = (
+    gdb.SYMBOL_LOC_STATIC,
+    gdb.SYMBOL_LOC_REGISTER,
+    gdb.SYMBOL_LOC_LOCAL,
+    gdb.SYMBOL_LOC_COMPUTED,
+    gdb.SYMBOL_LOC_OPTIMIZED_OUT,
+    gdb.SYMBOL_LOC_CONST,
+)
 
-class _Renamed(FrameDecorator):
+
+def _locals(frame: gdb.Frame) -> Iterator[SymValueWrapper]:
+    block = frame.block()
+    while block is not None:
+        for symbol in block:
+            if symbol.addr_class in _VARIABLES and not symbol.is_argument:
+                yield SymValueWrapper(symbol, None)
+        block = block.superblock if block.function is None else None
+
+
+class _Plain(FrameDecorator):
+    def frame_locals(self) -> list[SymValueWrapper]:
+        """gdb 13's go on into the enclosing function, whose frame this is not."""
+        return list(debugger.guarded(_locals(self.inferior_frame())))
+
+
+class _Renamed(_Plain):
     def __init__(self, base: FrameDecorator, name: str) -> None:
         super().__init__(base)
         self._name = words.printable(name)
@@ -25,12 +49,15 @@ class _Renamed(FrameDecorator):
 
 
 class _Runtime(_Renamed):
-    """One frame for many, so no line or argument is the right one."""
+    """One frame for many, so no line or variable is the right one."""
 
     def filename(self) -> None:
         return None
 
     line = frame_args = filename
+
+    def frame_locals(self) -> list[SymValueWrapper]:
+        return []
 
 
 def _address(frame: gdb.Frame) -> int:
@@ -62,7 +89,7 @@ def _labelled(decorated: FrameDecorator) -> FrameDecorator:
         # Left alone, gdb 13 would print "main() ()" for C++, and no "??".
         if not name or (frame.function() and frame.language() == "c++"):
             return _Renamed(decorated, name or "??")
-        return decorated
+        return _Plain(decorated)
     block = symbols.function_block(address)
     function = tailcalls.entry_of(address) or (block.start if block else address)
     site = frames.Site(address)
@@ -78,7 +105,12 @@ def fold(stack: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
         if not is_runtime:
             yield from map(_labelled, run)
             continue
-        *_, entry = run
+        folded = list(run)
+        entry = folded[-1]
+        # Who stops at a catchpoint moves through these with "up" and "down".
+        if debugger.text(folded[0].inferior_frame().name).startswith("ompd_bp_"):
+            yield from map(_Plain, folded)
+            continue
         caller = entry.inferior_frame().older()
         routine = tailcalls.routine_called_from(_address(caller)) if caller else ""
         yield _Runtime(entry, backtrace.runtime_label(routine))

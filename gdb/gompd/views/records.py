@@ -7,6 +7,7 @@ from gompd import report
 from gompd.target import stitch
 from gompd.target.frames import Site
 from gompd.target.model import Barrier, Event, Lock, Node, Region, Task, Thread
+from gompd.views import limits
 from gompd.views.phrases import Narrator
 
 
@@ -45,6 +46,7 @@ def thread(narrator: Narrator, row: Thread) -> report.Record:
         "wait": row.wait or None,
         "lock": _id(row.lock),
         "stuck": row.is_stuck,
+        "background": limits.is_background(narrator, row),
         "region": _id(row.region),
         "task": _id(row.task),
         "place": row.place,

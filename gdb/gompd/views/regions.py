@@ -3,8 +3,10 @@
 
 from __future__ import annotations
 
+import os
+
 from gompd import words
-from gompd.target import queries, stitch
+from gompd.target import native, queries, stitch
 from gompd.target.model import Loop, Region, Thread
 from gompd.target.process import Process
 from gompd.views import hazards, phrases, tree
@@ -71,9 +73,23 @@ def _likeness(region: Region) -> object:
     )
 
 
+def _confinement(process: Process) -> str:
+    """Tell of the CPUs to which a launcher or the program has bound the threads."""
+    if not native.is_live():
+        return "; whether anything else has is not recorded here"
+    cpus = {frozenset(os.sched_getaffinity(t.lwp)) for t in process.threads if t.native}
+    everywhere = frozenset().union(*cpus)
+    if len(cpus) > 1:
+        return ", but the program or its launcher has given them different CPUs"
+    if len(everywhere) >= (os.cpu_count() or 0):
+        return ""
+    which = f"{words.plural(len(everywhere), 'CPU')} {words.ranges(everywhere)}"
+    return f", but the process may run only on {which}"
+
+
 def _binding(process: Process) -> str:
     if all(thread.place is None for thread in process.threads):
-        return "Threads are not bound to places."
+        return f"OpenMP has bound no thread to a place{_confinement(process)}."
     settings = queries.settings(process.snapshots[0].runtime)
     names = [name for name in ("OMP_PROC_BIND", "OMP_PLACES") if name in settings]
     return "Binding: " + ", ".join(f"{name}={settings[name]}" for name in names)

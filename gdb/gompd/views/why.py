@@ -5,13 +5,11 @@ from __future__ import annotations
 
 import gdb
 from gompd import report, words
-from gompd.target import debugger, runtimes
+from gompd.target import debugger
 from gompd.target.model import Finding
 from gompd.target.process import Process
-from gompd.views import cast, devices, findings, records
+from gompd.views import cast, devices, findings, limits, records
 from gompd.views.phrases import Narrator
-
-NOTHING_FOUND = "No deadlock and no crash at this moment."
 
 # Of findings that tell the same story in many teams, this many are told.
 _MAX_ALIKE = 3
@@ -23,7 +21,7 @@ def _finding(narrator: Narrator, finding: Finding) -> report.Record:
         "kind": finding.kind,
         "stuck": finding.is_stuck,
         "message": account.message,
-        "details": account.details,
+        "details": account.details + limits.assumption(narrator, finding),
         "cure": account.cure,
         "region": finding.region.id if finding.region else None,
         "causes": [records.part(node) for node in finding.causes],
@@ -76,10 +74,7 @@ def make_report(process: Process, full: bool) -> report.Record:
     told = [_finding(narrator, finding) for finding in chosen]
     # Without a finding that names threads, at least say what those are doing.
     is_quiet = not any(f.causes or f.waiters or f.is_stuck for f in chosen)
-    summary = NOTHING_FOUND if is_quiet else told[0]["message"]
-    is_whole = all(thread.readable for thread in process.threads)
-    if is_quiet and not (is_whole and all(map(runtimes.is_ours, runtimes.loaded()))):
-        summary = "No deadlock and no crash among the threads that can be examined."
+    summary = limits.nothing_proven(narrator) if is_quiet else told[0]["message"]
     return {
         "schema": report.SCHEMA,
         "pid": process.pid,
@@ -87,7 +82,8 @@ def make_report(process: Process, full: bool) -> report.Record:
         "summary": summary,
         "overview": cast.thread_rows(narrator, process.threads) if is_quiet else [],
         "findings": told,
-        "notes": left_out + process.notes(),
+        "notes": left_out + limits.faults(narrator) + process.notes(),
+        "incomplete": not process.is_complete(),
         **(records.tables(narrator) if full else {}),
         **(devices.tables(narrator) if full else {}),
     }

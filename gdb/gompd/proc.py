@@ -1,0 +1,76 @@
+# What /proc says of a live process.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+# In a stat file, counted from the field after the command's name.
+STATE, USER_TIME, SYSTEM_TIME, THREADS, START_TIME = 0, 11, 12, 17, 19
+
+
+def read(path: str) -> bytes:
+    """Return the file at PATH, or nothing if its thread has ended or hides it."""
+    with contextlib.suppress(OSError), open(path, "rb", 0) as file:
+        return file.read()
+    return b""
+
+
+def fields(path: str) -> dict[str, str]:
+    """Return the lines "NAME: VALUE" of the file at PATH."""
+    lines = (line.partition(":") for line in os.fsdecode(read(path)).split("\n"))
+    return {name: value.strip() for name, colon, value in lines if colon}
+
+
+def stat(directory: str) -> list[bytes]:
+    return read(f"{directory}/stat").rpartition(b")")[2].split()
+
+
+def lwps(pid: int) -> list[int]:
+    """Return the threads of PID, without a main thread that has ended."""
+    found = []
+    with contextlib.suppress(OSError):
+        found = [int(name) for name in os.listdir(f"/proc/{pid}/task")]
+    if stat(f"/proc/{pid}")[: STATE + 1] in ([b"Z"], [b"X"]):
+        return [lwp for lwp in found if lwp != pid]
+    return found
+
+
+def thread_dir(pid: int, lwp: int) -> str:
+    return f"/proc/{pid}/task/{lwp}"
+
+
+def live_dir(pid: int) -> str:
+    """Return where PID's memory and files show, even after pthread_exit in main."""
+    if os.path.exists(f"/proc/{pid}/cwd"):
+        return f"/proc/{pid}"
+    return thread_dir(pid, next(iter(lwps(pid)), pid))
+
+
+def inner_id(pid: int, lwp: int) -> int:
+    """Return the id that the thread LWP has in its own PID namespace."""
+    ids = fields(f"{thread_dir(pid, lwp)}/status").get("NSpid", str(lwp))
+    return int(ids.split()[-1])
+
+
+def tracer(pid: int) -> int:
+    return int(fields(f"{live_dir(pid)}/status").get("TracerPid", 0))
+
+
+def _signal_mask(status: dict[str, str], name: str) -> int:
+    return int(status.get(name, "0"), 16)
+
+
+def handles(pid: int, number: int) -> bool:
+    return bool(_signal_mask(fields(f"/proc/{pid}/status"), "SigCgt") >> number - 1 & 1)
+
+
+def has_signal_to_handle(pid: int) -> bool:
+    """Tell whether a handler would run now, were the process not stopped."""
+    for lwp in lwps(pid):
+        status = fields(f"{thread_dir(pid, lwp)}/status")
+        pending = _signal_mask(status, "SigPnd") | _signal_mask(status, "ShdPnd")
+        if pending & _signal_mask(status, "SigCgt") & ~_signal_mask(status, "SigBlk"):
+            return True
+    return False

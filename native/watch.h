@@ -1,0 +1,43 @@
+/* What "gompd run --report" preloads: it lets the watcher look, and holds a
+   process that a signal is about to end until the watcher has looked.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+/* Nothing in this library runs between signals, forks and new threads, and no
+   descriptor stays open.  jobs/watcher.py is the other side.  */
+
+#ifndef GOMPD_WATCH_H
+#define GOMPD_WATCH_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <ucontext.h>
+
+#define EXPORTED __attribute__ ((visibility ("default")))
+#define PER_THREAD __thread __attribute__ ((tls_model ("initial-exec")))
+
+/* watch.c */
+extern bool is_watched (void);
+extern bool is_warning (int number);
+extern void note_handled_signal (const siginfo_t *);
+extern void die_of (siginfo_t *, ucontext_t *);
+extern void send_again (siginfo_t *);
+
+/* watch-actions.c */
+extern void start_actions (bool watched);
+extern void restore_default (int number);
+
+/* watch-stacks.c */
+enum arrival
+{
+  ARRIVED,
+  /* The handler must return, and the signal will come again.  */
+  COMES_AGAIN,
+  /* It is on a signal stack, and the handler has not asked for one.  */
+  UNASKED_STACK,
+  /* The thread's stack has overflowed, so the handler could not have run.  */
+  NO_ROOM
+};
+extern void start_stacks (bool watched);
+extern enum arrival reach_right_stack (siginfo_t *, ucontext_t *, int flags);
+
+#endif /* GOMPD_WATCH_H */
