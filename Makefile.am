@@ -8,7 +8,7 @@ noinst_DATA =
 CLEANFILES =
 EXTRA_DIST = README.md COPYING.RUNTIME quickstart .clang-format ruff.toml mypy.ini \
 	libgompd.map $(gompd_runtime_sources) $(gompd_runtime_extras) \
-	contrib docs examples patches scripts testsuite
+	contrib docs examples runtime/patches scripts testsuite
 
 gompd_librarydir = $(libdir)
 gompd_includedir = $(includedir)/gompd
@@ -17,12 +17,12 @@ gompd_hookdir = $(gompd_runtimedir)
 gompd_pythondir = $(datadir)/gompd/python
 gompd_runtime_builddir = runtime/lib
 
-include ompd-sources.am
+include ompd-support.am
 include libgompd.am
 include scripts/runtime.am
 include testsuite/Makefrag.am
 include testsuite/long/Makefrag.am
-include gdb/Makefrag.am
+include python/Makefrag.am
 include bin/Makefrag.am
 include native/Makefrag.am
 include testsuite/ports/Makefrag.am
@@ -54,7 +54,9 @@ patch-series:
 	$(srcdir)/contrib/patch-series '$(with_gcc_source)' patch-series
 
 clean-local:
-	rm -rf runtime baseline long ports inst patch-series
+	rm -rf runtime/src runtime/obj runtime/lib runtime/mypy runtime/gpu-check
+	rm -f runtime/*.stamp runtime/*.log
+	rm -rf baseline long ports inst patch-series
 	rm -rf bench-work testsuite/ompd-work
 	rm -f testsuite/ompd.log testsuite/ompd.sum
 

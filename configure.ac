@@ -4,7 +4,7 @@ dnl SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 AC_PREREQ([2.69])
 AC_INIT([libgompd],
 	m4_esyscmd_s([sed -n 's/^gompd_version = //p' libgompd.am]))
-AC_CONFIG_SRCDIR([gompd.h])
+AC_CONFIG_SRCDIR([include/gompd.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux/m4])
 AM_INIT_AUTOMAKE([1.15 foreign no-define subdir-objects tar-ustar

@@ -1,5 +1,5 @@
 /* What every part of libgompd uses: argument checks, memory from the tool,
-   and reading the program's data by the names in ompd-layout.def.
+   and reading the program's data by the names in runtime/layout.def.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #ifndef OMPD_HELPER_H
@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #include "gompd.h"
-#include "ompd-layout.h"
+#include "runtime/layout.h"
 #include "ompd-types.h"
 
 #pragma GCC visibility push(hidden)

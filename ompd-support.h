@@ -1,4 +1,4 @@
-/* The hooks through which libgomp keeps the records of ompd-records.h.  Those
+/* The hooks through which libgomp keeps the records of runtime/records.h.  Those
    in capitals are declarations, and last to the end of their block.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
@@ -523,6 +523,6 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 
 #endif /* LIBGOMP_OMPD */
 
-#include "ompd-offload.h"
+#include "runtime/offload-hooks.h"
 
 #endif /* OMPD_SUPPORT_H */

@@ -14,7 +14,7 @@ from rig import check, same
 
 MACHINE = rig.run(*rig.CC, "-dumpmachine").strip()
 ARCHIVE = Path(os.environ["OMPD_RUNTIME_DIR"], "nvptx-none/libgomp.a")
-DEFINITIONS = re.sub(r"\\\n", "", (rig.TOP / "ompd-layout.def").read_text())
+DEFINITIONS = re.sub(r"\\\n", "", (rig.TOP / "runtime/layout.def").read_text())
 
 
 def accel(target, *arguments):
@@ -55,7 +55,7 @@ def parse(table):
 def table_by_host_compiler(kind):
     """Return the table that the emulated device of KIND has."""
     flags = emulate.include_flags(kind, rig.LIBGOMP)
-    source = rig.LIBGOMP / "ompd-layout.c"
+    source = rig.LIBGOMP / "ompd/runtime/layout-table.c"
     rig.run(*rig.CC, "-c", "-w", "-fno-pie", *flags, source, "-o", "table.o")
     rig.run("objcopy", "-Obinary", "-j.data", "table.o", "table")
     return parse(Path("table").read_bytes())

@@ -13,7 +13,7 @@ MACROS = {
     "gcn": ["-D__AMDGCN__", "-D__lds="],
 }
 _FILES = """alloc atomic bar barrier critical env error icv icv-device iter lock loop
-    ompd-accel ordered parallel priority_queue proc ptrlock single target task team
+    accel ordered parallel priority_queue proc ptrlock single target task team
     teams work"""
 
 _ASM = r'asm\s*(?:volatile)?\s*\("'
@@ -63,7 +63,10 @@ def include_flags(kind, source):
     return [
         *MACROS[kind],
         f"-DGOMPD_GCC_MAJOR={rig.GCC_MAJOR}",
-        *(f"-I{path}" for path in (*paths, rig.LIBGOMP / "../include")),
+        *(
+            f"-I{path}"
+            for path in (*paths, source / "ompd/runtime", rig.LIBGOMP / "../include")
+        ),
         *("-idirafter", rig.BUILD / "runtime/obj"),
     ]
 
@@ -73,12 +76,12 @@ def _runtime(kind):
     directory = Path(kind).resolve()
     source = directory / "source"
     if not source.exists():
-        shutil.copytree(rig.LIBGOMP, source, ignore=lambda *_: ["testsuite", "gdb"])
+        shutil.copytree(rig.LIBGOMP, source, ignore=lambda *_: ["testsuite", "python"])
         own = (
             "libgomp.h",
             "team.c",
-            "ompd-accel.c",
-            "ompd-support.h",
+            "ompd/runtime/accel.c",
+            "ompd/ompd-support.h",
             f"config/{kind}/*.[ch]",
         )
         for path in (path for pattern in own for path in source.glob(pattern)):

@@ -4,7 +4,7 @@
 
 #include "calls.h"
 #include "catalog.h"
-#include "ompd-layout.h"
+#include "runtime/layout.h"
 #include "recording.h"
 #include "report.h"
 #include "snapshot.h"

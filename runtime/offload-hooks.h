@@ -10,14 +10,14 @@
 #pragma GCC visibility push(hidden)
 #endif
 
-/* ompd-offload.c, on the host.  */
+/* runtime/offload-hooks.c, on the host.  */
 extern void gompd_load_plugin (struct gomp_device_descr *, void *);
 extern void gompd_identify_device (struct gomp_device_descr *);
 extern __typeof (GOMP_OFFLOAD_run) gompd_run;
 extern __typeof (GOMP_OFFLOAD_async_run) gompd_async_run;
 extern void gompd_launch_end (void);
 
-/* ompd-accel.c, on a device.  */
+/* runtime/accel.c, on a device.  */
 extern void gompd_block_begin (void *, unsigned, void (*) (void *), void *);
 extern void gompd_block_end (void);
 
@@ -82,7 +82,7 @@ gompd_sem_wait (gomp_sem_t *semaphore)
 }
 #define gomp_sem_wait gompd_sem_wait
 
-/* Each back end has its own, with many ways out; ompd-accel.c wraps it.  */
+/* Each back end has its own, with many ways out; runtime/accel.c wraps it.  */
 extern __typeof (GOMP_teams4) gompd_next_team;
 #define GOMP_teams4 gompd_next_team
 

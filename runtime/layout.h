@@ -139,6 +139,6 @@ enum gompd_life
 /* A thread's stamps count up from its serial number, shifted by this.  */
 #define GOMPD_STAMP_SHIFT 40
 
-#include "ompd-layout.def"
+#include "layout.def"
 
 #endif /* OMPD_LAYOUT_H */

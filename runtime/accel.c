@@ -10,8 +10,8 @@
 
 /* A device's linker takes whole files, and nothing refers to the table.  So
    this is the only one of our files that a device compiles.  */
-#include "ompd-layout.c"
-#include "ompd-support.c"
+#include "layout-table.c"
+#include "../ompd-support.c"
 
 /* A device has no environment, and has these hooks only on request.  */
 struct gompd_runtime gompd_runtime = { .debug = true };

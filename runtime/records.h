@@ -13,7 +13,7 @@
 #ifdef LIBGOMP_OMPD
 
 #pragma GCC visibility push(default)
-#include "ompd-layout.h"
+#include "layout.h"
 #pragma GCC visibility pop
 
 #if defined __nvptx__ || defined __AMDGCN__
