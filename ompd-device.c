@@ -2,6 +2,9 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "ompd-device.h"
+#include "read/records/device-rows.h"
+#include "read/records/layout.h"
+#include "read/records/threads.h"
 
 #include <string.h>
 
@@ -206,20 +209,6 @@ gompd_get_device_thread (gompd_space_t *space, ompd_thread_id_t kind,
       space, GOMPD_BY_ADDRESS,
       first + coord.threadIdx.y * SIZE (space, gompd_thread), &spot.thread));
   return gompd_refer_to (space, GOMPD_THREAD_HANDLE, spot, handle);
-}
-
-/* Give in *COORD the coordinates of the first lane of THREAD.  */
-
-ompd_rc_t
-gompd_coordinates (const gompd_space_t *space,
-		   const struct gompd_thread *thread,
-		   ompd_cudathread_coord_t *coord)
-{
-  int64_t index = gompd_map_get (&space->device->block_at, thread->pthread);
-  CHECK_SOUND (index != GOMPD_NONE);
-  *coord = space->device->blocks.at[index];
-  coord->threadIdx = (ompd_dim3_t){ 0, thread->lwp, 0 };
-  return ompd_rc_ok;
 }
 
 /* As ompd_get_thread_id, on a device.  */

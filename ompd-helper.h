@@ -1,158 +1,15 @@
-/* What every part of libgompd uses: argument checks, memory from the tool,
-   and reading the program's data by the names in runtime/layout.def.
+/* Handles, and the checks with which every routine begins.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#ifndef OMPD_HELPER_H
-#define OMPD_HELPER_H
+#ifndef GOMPD_HELPER_H
+#define GOMPD_HELPER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "gompd.h"
-#include "runtime/layout.h"
-#include "ompd-types.h"
-
-#pragma GCC visibility push(hidden)
+#include "read/records/model.h"
 
 #define OMPD_5_0 201811
 #define OMPD_5_1 202011
 #define OMPD_5_2 202111
 #define OMPD_6_0 202411
-
-#define COUNT_OF(array) (sizeof (array) / sizeof (array)[0])
-
-/* Return from the function with the code of CALL, unless that is ok.  */
-#define CHECK_RET(call)              \
-  do                                 \
-    {                                \
-      ompd_rc_t checked_rc = (call); \
-      if (checked_rc != ompd_rc_ok)  \
-	return checked_rc;           \
-    }                                \
-  while (0)
-
-/* Return an error unless CONDITION, which any sound program meets, holds.  */
-#define CHECK_SOUND(condition) \
-  CHECK_RET ((condition) ? ompd_rc_ok : ompd_rc_error)
-
-/* What the tool gave ompd_initialize.  The version is 0 outside a session.  */
-extern ompd_callbacks_t gompd_callbacks;
-extern ompd_word_t gompd_api_version;
-
-/* Memory.  gompd_alloc clears it, and gompd_free takes null.  */
-
-extern ompd_rc_t gompd_alloc (size_t count, size_t size, void *pointer);
-extern void gompd_free (const void *pointer);
-extern ompd_rc_t gompd_copy_string (const char *string, const char **copy);
-
-/* An array that grows.  All zeros is an empty one.  */
-struct gompd_vector
-{
-  void *items;
-  size_t count, capacity;
-};
-
-#define VECTOR(type)         \
-  union                      \
-  {                          \
-    struct gompd_vector raw; \
-    struct                   \
-    {                        \
-      type *at;              \
-      size_t count;          \
-    };                       \
-  }
-
-/* Add the initialiser that follows to VECTOR, whose items may move.  */
-#define APPEND(vector, ...)                                                  \
-  gompd_append (&(vector).raw, (__typeof__ (*(vector).at)[]){ __VA_ARGS__ }, \
-		1, sizeof *(vector).at)
-
-extern ompd_rc_t gompd_append (struct gompd_vector *vector, const void *items,
-			       size_t count, size_t size);
-
-/* A hash table from nonzero keys to indices.  All zeros is an empty one.  */
-struct gompd_map
-{
-  struct gompd_map_slot *slots;
-  size_t count, capacity;
-};
-
-extern ompd_rc_t gompd_map_put (struct gompd_map *, uint64_t key, int64_t);
-/* Gives GOMPD_NONE for a missing KEY.  */
-extern int64_t gompd_map_get (const struct gompd_map *, uint64_t key);
-extern void gompd_map_clear (struct gompd_map *);
-
-/* The layout of one runtime.  */
-
-#define GOMPD_SINCE_13(entry) entry
-#define GOMPD_SINCE_14(entry) entry
-#define GOMPD_IF_AFFINITY(entry) entry
-
-#define ACCESS_NAME(id, type, name, member) gompd_access_##type##_##name = id,
-#define SIZE_NAME(id, type) gompd_size_##type = id,
-#define CONSTANT_NAME(id, name) gompd_constant_##name = id,
-#define VARIABLE_NAME(id, name) gompd_variable_##name = id,
-
-enum gompd_id
-{
-  GOMPD_FOREACH_ACCESS (ACCESS_NAME) GOMPD_SIZES (SIZE_NAME)
-      GOMPD_CONSTANTS (CONSTANT_NAME) GOMPD_VARIABLES (VARIABLE_NAME)
-};
-
-/* Higher ids are from a later release, and mean nothing to this one.  */
-#define GOMPD_ID_LIMIT 256
-
-/* VALUE is a field's offset, a size, a constant or a variable's address.  */
-struct gompd_entry
-{
-  bool present;
-  uint32_t width;
-  uint64_t value;
-};
-
-struct gompd_layout
-{
-  unsigned pointer_size;
-  bool big_endian;
-  struct gompd_entry access[GOMPD_ID_LIMIT], size[GOMPD_ID_LIMIT];
-  struct gompd_entry constant[GOMPD_ID_LIMIT], variable[GOMPD_ID_LIMIT];
-};
-
-/* Handles.  Each begins with a struct gompd_handle.  */
-
-enum gompd_handle_kind
-{
-  GOMPD_SPACE_HANDLE = 0x6f6d7041,
-  GOMPD_THREAD_HANDLE,
-  GOMPD_PARALLEL_HANDLE,
-  GOMPD_TASK_HANDLE,
-  GOMPD_SNAPSHOT_HANDLE
-};
-
-struct gompd_handle
-{
-  enum gompd_handle_kind kind;
-  ompd_address_space_handle_t *space;
-};
-
-struct _ompd_aspace_handle
-{
-  struct gompd_handle base;
-  ompd_address_space_context_t *context;
-  struct gompd_layout layout;
-  /* Counts the tool's calls.  The program may have run between any two.  */
-  uint64_t call;
-  struct gompd_registry *registry;
-  /* Null for the host, where the segments are none.  */
-  struct gompd_device *device;
-  ompd_seg_t segment, code_segment;
-  /* A list from the host through its devices.  */
-  ompd_address_space_handle_t *next_device;
-};
-
-typedef ompd_address_space_handle_t gompd_space_t;
 
 #define KIND_OF(handle)                                    \
   _Generic((handle), ompd_address_space_handle_t *         \
@@ -176,76 +33,50 @@ extern ompd_rc_t gompd_new_handle (gompd_space_t *, enum gompd_handle_kind,
 				   size_t size, void *pointer);
 extern ompd_rc_t gompd_release_handle (void *, enum gompd_handle_kind);
 
-/* Reading.  Every value is widened to 64 bits, as unsigned unless the name
-   says otherwise.  A failed read is never ompd_rc_unavailable.  */
-
-extern ompd_rc_t gompd_read_at (gompd_space_t *, ompd_thread_context_t *,
-				ompd_address_t, size_t, void *);
-extern ompd_rc_t gompd_read (gompd_space_t *, ompd_addr_t, size_t, void *);
-extern uint64_t gompd_decode (const gompd_space_t *, const void *, unsigned);
-extern int64_t gompd_signed (uint64_t value, unsigned width);
-extern ompd_rc_t gompd_read_number (gompd_space_t *, ompd_addr_t,
-				    unsigned width, uint64_t *);
-extern ompd_rc_t gompd_read_entry (gompd_space_t *, ompd_addr_t base,
-				   const struct gompd_entry *, uint64_t *);
-
-#define ACCESS(space, type, field) \
-  (&(space)->layout.access[gompd_access_##type##_##field])
-#define VARIABLE(space, name) \
-  (&(space)->layout.variable[gompd_variable_##name])
-#define CONSTANT(space, name) \
-  ((space)->layout.constant[gompd_constant_##name].value)
-
-/* sizeof (struct TYPE) and offsetof (struct TYPE, FIELD).  */
-#define SIZE(space, type) ((space)->layout.size[gompd_size_##type].value)
-#define OFFSET(space, type, field) (ACCESS (space, type, field)->value)
-
-/* *OUT = ((struct TYPE *) ADDRESS)->FIELD.  */
-#define GET_VALUE(space, address, type, field, out) \
-  gompd_read_entry (space, address, ACCESS (space, type, field), out)
-
-/* *OUT = NAME, a global variable.  */
-#define GET_VARIABLE(space, name, out) \
-  gompd_read_entry (space, 0, VARIABLE (space, name), out)
-
-/* *OUT = gompd_runtime.FIELD.  */
-#define GET_RUNTIME(space, field, out)                                     \
-  GET_VALUE (space, VARIABLE (space, gompd_runtime)->value, gompd_runtime, \
-	     field, out)
-
-/* *OUT = ((void **) ARRAY)[INDEX].  */
-#define GET_POINTER(space, array, index, out)                                 \
-  gompd_read_number (space, (array) + (index) * (space)->layout.pointer_size, \
-		     (space)->layout.pointer_size, out)
-
-#define GOMPD_MAX_STRUCT 1024
-
-/* A whole struct, for the price of one read.  */
-struct gompd_struct
+/* What a handle keeps, to find a spot again or learn that it has ended.  KEY
+   and ID are the activity's, or the address and serial number of a thread.  */
+struct gompd_reference
 {
-  const gompd_space_t *space;
-  unsigned char bytes[GOMPD_MAX_STRUCT + sizeof (uint64_t)];
+  struct gompd_handle base;
+  ompd_addr_t thread, key;
+  uint64_t id;
+  /* Tells the implicit tasks of one region apart.  */
+  uint32_t thread_num;
+  /* It is the main thread's implicit region, which surrounds the whole program
+     and so never ends.  */
+  bool is_outermost;
+  /* Where to look first.  */
+  int32_t index;
+  /* 1 plus the grid, if each block of a device has a record of this.  */
+  uint64_t grid;
 };
 
-extern ompd_rc_t gompd_read_struct (gompd_space_t *, ompd_addr_t, uint64_t,
-				    struct gompd_struct *);
+struct _ompd_thread_handle
+{
+  struct gompd_reference to;
+};
 
-/* *COPY = *(struct TYPE *) ADDRESS.  */
-#define GET_STRUCT(space, address, type, copy) \
-  gompd_read_struct (space, address, SIZE (space, type), copy)
+struct _ompd_parallel_handle
+{
+  struct gompd_reference to;
+};
 
-/* COPY->FIELD.  The table was checked on loading, so this cannot fail.  */
-#define FIELD(copy, type, field)                                     \
-  gompd_decode ((copy)->space,                                       \
-		(copy)->bytes + OFFSET ((copy)->space, type, field), \
-		ACCESS ((copy)->space, type, field)->width)
-#define SIGNED_FIELD(copy, type, field)    \
-  gompd_signed (FIELD (copy, type, field), \
-		ACCESS ((copy)->space, type, field)->width)
+struct _ompd_task_handle
+{
+  struct gompd_reference to;
+};
 
-/* ompd-table.c */
-extern ompd_rc_t gompd_load_layout (gompd_space_t *);
+#define SPACE_OF(handle) ((handle)->to.base.space)
 
-#pragma GCC visibility pop
+extern ompd_rc_t gompd_coordinates (const gompd_space_t *space,
+				    const struct gompd_thread *thread,
+				    ompd_cudathread_coord_t *coord);
+extern ompd_rc_t gompd_refer_to (gompd_space_t *space,
+				 enum gompd_handle_kind kind,
+				 struct gompd_spot spot, void *handle);
+extern ompd_rc_t gompd_resolve (const struct gompd_reference *to,
+				struct gompd_spot *spot);
+extern int gompd_compare (const struct gompd_reference *a,
+			  const struct gompd_reference *b);
 
-#endif /* OMPD_HELPER_H */
+#endif /* GOMPD_HELPER_H */

@@ -1,8 +1,10 @@
 /* Internal control variables, as numbers and as text.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-model.h"
+#include "ompd-helper.h"
 #include "ompd-text.h"
+#include "read/records/constructs.h"
+#include "read/records/stack.h"
 
 #include <inttypes.h>
 

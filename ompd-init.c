@@ -1,11 +1,10 @@
 /* Starting and ending the library and its work on a process.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-model.h"
+#include "ompd-device.h"
 #include "ompd-text.h"
-
-ompd_callbacks_t gompd_callbacks;
-ompd_word_t gompd_api_version;
+#include "read/records/layout.h"
+#include "read/records/threads.h"
 
 ompd_rc_t
 ompd_get_api_version (ompd_word_t *version)

@@ -1,7 +1,8 @@
 /* The way back from a target region on a device to the host.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-device.h"
+#include "ompd-launch.h"
+#include "read/records/records.h"
 
 /* Give in *FOUND the one region of SNAPSHOT that runs on DEVICE with
    ARGUMENTS.  Regions that map nothing all have the same.  */
@@ -16,13 +17,13 @@ find_target (const gompd_snapshot_t *snapshot, int64_t device,
       const gompd_target_row_t *row = &snapshot->targets.at[i];
       CHECK_RET (row->status);
       if (row->device == device && row->state == gompd_target_running
-	  && snapshot->target_extras.at[i].arguments == arguments)
+	  && snapshot->records->arguments.at[i] == arguments)
 	{
 	  *found = row;
 	  matches++;
 	}
     }
-  CHECK_SOUND (snapshot->whole);
+  CHECK_SOUND (snapshot->process.whole);
   return matches == 1 ? ompd_rc_ok : ompd_rc_unavailable;
 }
 
@@ -38,8 +39,7 @@ find_task (const gompd_snapshot_t *snapshot, int64_t index,
   /* Explicit tasks lie on one another, down to an implicit or initial one. */
   const gompd_task_row_t *task = &snapshot->tasks.at[index];
   const gompd_thread_row_t *thread = &snapshot->threads.at[task->thread];
-  *spot = gompd_task_at (
-      gompd_top (snapshot->thread_extras.at[task->thread].thread));
+  *spot = gompd_task_at (gompd_top_of (snapshot, task->thread));
   for (int64_t above = thread->task; above != index;)
     {
       CHECK_SOUND (above != GOMPD_NONE && spot->index != GOMPD_INITIAL);
@@ -62,7 +62,7 @@ find_origin (const gompd_snapshot_t *snapshot,
   const gompd_task_row_t *task = &snapshot->tasks.at[target->task];
   if (kind == GOMPD_PARALLEL_HANDLE)
     {
-      *spot = snapshot->region_extras.at[task->region].spot;
+      *spot = snapshot->records->regions.at[task->region].spot;
       return ompd_rc_ok;
     }
 

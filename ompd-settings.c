@@ -1,26 +1,13 @@
 /* The control variables: what OMP_DISPLAY_ENV=verbose shows, and OMP_DEBUG.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-model.h"
+#include "ompd-helper.h"
 #include "ompd-text.h"
+#include "read/records/constructs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-/* The omp_sched_t for the runtime's SCHEDULE, without its modifier, or 0.  */
-
-int
-gompd_schedule_kind (const gompd_space_t *space, uint64_t schedule)
-{
-  const uint64_t kinds[]
-      = { CONSTANT (space, GFS_STATIC), CONSTANT (space, GFS_DYNAMIC),
-	  CONSTANT (space, GFS_GUIDED), CONSTANT (space, GFS_AUTO) };
-  for (size_t i = 0; i < COUNT_OF (kinds); i++)
-    if ((schedule & ~CONSTANT (space, GFS_MONOTONIC)) == kinds[i])
-      return i + 1;
-  return 0;
-}
 
 /* The settings that GCC 13 and later keep for each device too.  */
 struct settings

@@ -1,54 +1,62 @@
 /* Taking, reading and releasing a snapshot.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-snapshot.h"
+#include "analysis/findings.h"
+#include "ompd-helper.h"
+#include "read/records/lock-rows.h"
+#include "read/records/reader.h"
+#include <string.h>
 
-#define FOREACH_TABLE(X) \
-  X (threads)            \
-  X (regions)            \
-  X (tasks)              \
-  X (loops)              \
-  X (locks)              \
-  X (depends)            \
-  X (orderings)          \
-  X (edges)              \
-  X (findings)           \
-  X (parts)              \
-  X (devices)            \
-  X (targets)            \
-  X (mappings)
+/* The size that TYPE had when FIELD was its last.  */
+#define END_OF(type, field)                                                   \
+  ((offsetof (type, field) + sizeof ((type *) 0)->field + _Alignof(type) - 1) \
+   & -_Alignof(type))
+
+/* The sizes of a request and of its threads in each release.  A field added to
+   a thread needs one added to the request too, so that its size dates both. */
+static const struct release
+{
+  size_t request_size, thread_size;
+} releases[] = { { END_OF (gompd_request_t, threads),
+		   END_OF (gompd_native_thread_t, stack_base) } };
+
+/* Fill SNAPSHOT as REQUEST says, whose threads are STRIDE bytes apart.  */
 
 static ompd_rc_t
-fill (gompd_snapshot_t *snapshot, const gompd_request_t *request)
+fill (gompd_snapshot_t *snapshot, const gompd_request_t *request,
+      size_t stride)
 {
-  gompd_space_t *space = snapshot->base.space;
-  CHECK_RET (GET_STRUCT (space, VARIABLE (space, gompd_runtime)->value,
-			 gompd_runtime, &snapshot->runtime));
-  CHECK_RET (gompd_add_threads (snapshot, request));
-  CHECK_RET (gompd_add_queued_tasks (
-      snapshot,
-      request->flags & (GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS)));
-  CHECK_RET (gompd_add_locks (snapshot));
-  CHECK_RET (
-      gompd_add_devices (snapshot, request->flags & GOMPD_REQUEST_MAPPINGS));
+  snapshot->process.runtime_count = request->runtime_count;
+  for (size_t i = 0; i < request->thread_count; i++)
+    {
+      gompd_native_thread_t native = { 0 };
+      memcpy (&native, (const char *) request->threads + i * stride, stride);
+      CHECK_RET (gompd_add_thread (snapshot, &native));
+    }
+  CHECK_RET (gompd_read_records (snapshot, request->flags));
   if (request->flags & GOMPD_REQUEST_FINDINGS)
-    CHECK_RET (gompd_add_findings (snapshot, request));
+    CHECK_RET (gompd_add_findings (snapshot));
   return ompd_rc_ok;
 }
 
 ompd_rc_t
 gompd_take_snapshot (ompd_address_space_handle_t *space,
-		     const gompd_request_t *request,
-		     gompd_snapshot_t **snapshot)
+		     const gompd_request_t *given, gompd_snapshot_t **snapshot)
 {
-  CHECK (space, request, snapshot);
-  if (request->size > sizeof *request || space->device != NULL)
+  CHECK (space, given, snapshot);
+  gompd_request_t request = { 0 };
+  if (given->size > sizeof request || space->device != NULL)
     return ompd_rc_unsupported;
-  if (request->size < sizeof *request
-      || request->thread_count > GOMPD_MAX_THREADS
-      || (request->thread_count > 0 && request->threads == NULL))
+  memcpy (&request, given, given->size);
+
+  size_t stride = 0;
+  for (size_t i = 0; i < COUNT_OF (releases); i++)
+    if (request.size == releases[i].request_size)
+      stride = releases[i].thread_size;
+  if (stride == 0 || request.thread_count > GOMPD_MAX_THREADS
+      || (request.thread_count > 0 && request.threads == NULL))
     return ompd_rc_bad_input;
-  if (request->flags
+  if (request.flags
       & ~(GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS
 	  | GOMPD_REQUEST_MAPPINGS))
     return ompd_rc_unsupported;
@@ -56,7 +64,7 @@ gompd_take_snapshot (ompd_address_space_handle_t *space,
   gompd_snapshot_t *made;
   CHECK_RET (
       gompd_new_handle (space, GOMPD_SNAPSHOT_HANDLE, sizeof *made, &made));
-  ompd_rc_t rc = fill (made, request);
+  ompd_rc_t rc = fill (made, &request, stride);
   if (rc == ompd_rc_ok)
     *snapshot = made;
   else
@@ -68,18 +76,8 @@ ompd_rc_t
 gompd_rel_snapshot (gompd_snapshot_t *snapshot)
 {
   CHECK_RET (gompd_check_handle (snapshot, GOMPD_SNAPSHOT_HANDLE));
-#define FREE(name) gompd_free (snapshot->name.at);
-  FOREACH_TABLE (FREE)
-  FREE (thread_extras)
-  FREE (region_extras)
-  FREE (task_extras)
-  FREE (target_extras)
-  gompd_map_clear (&snapshot->thread_at);
-  gompd_map_clear (&snapshot->thread_with_serial);
-  gompd_map_clear (&snapshot->region_at);
-  gompd_map_clear (&snapshot->task_at);
-  gompd_map_clear (&snapshot->loop_at);
-  gompd_map_clear (&snapshot->lock_at);
+  gompd_free_records (snapshot);
+  gompd_free_rows (snapshot);
   return gompd_release_handle (snapshot, GOMPD_SNAPSHOT_HANDLE);
 }
 
@@ -90,13 +88,25 @@ gompd_get_table (gompd_snapshot_t *snapshot, gompd_table_t table,
   CHECK (snapshot, rows, count, stride);
   switch (table)
     {
-#define GIVE(name)                       \
+#define GIVE(name, row)                  \
   case gompd_table_##name:               \
     *rows = snapshot->name.at;           \
     *count = snapshot->name.count;       \
     *stride = sizeof *snapshot->name.at; \
     return ompd_rc_ok;
-      FOREACH_TABLE (GIVE)
+      GOMPD_FOREACH_TABLE (GIVE)
     }
   return ompd_rc_unsupported;
+}
+
+ompd_rc_t
+gompd_get_lock_owner (gompd_snapshot_t *snapshot, ompd_addr_t address,
+		      int64_t *state, int64_t *owner)
+{
+  CHECK (snapshot, state, owner);
+  gompd_lock_row_t lock = { .address = address };
+  CHECK_RET (gompd_read_lock (snapshot, &lock));
+  *state = lock.state;
+  *owner = lock.owner;
+  return ompd_rc_ok;
 }

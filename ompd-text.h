@@ -4,9 +4,7 @@
 #ifndef OMPD_TEXT_H
 #define OMPD_TEXT_H
 
-#include "ompd-helper.h"
-
-#pragma GCC visibility push(hidden)
+#include "read/memory.h"
 
 /* All zeros is the empty text.  After the first failure, which RC keeps,
    nothing more is added.  */
@@ -23,7 +21,5 @@ extern ompd_rc_t gompd_print_remote (struct gompd_text *, gompd_space_t *,
 				     ompd_addr_t string);
 extern ompd_rc_t gompd_end_string (struct gompd_text *);
 extern ompd_rc_t gompd_finish_text (struct gompd_text *, const char **string);
-
-#pragma GCC visibility pop
 
 #endif /* OMPD_TEXT_H */

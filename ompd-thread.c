@@ -1,7 +1,9 @@
 /* Thread handles and native thread ids.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-model.h"
+#include "ompd-device.h"
+#include "read/records/constructs.h"
+#include "read/records/threads.h"
 
 #include <string.h>
 

@@ -58,7 +58,8 @@ typedef struct gompd_native_thread
 
 typedef struct gompd_request
 {
-  /* sizeof (gompd_request_t), which also dates gompd_native_thread_t.  */
+  /* sizeof (gompd_request_t), which also dates gompd_native_thread_t.  Later
+     releases may add to both, and take what a caller lacks as zero.  */
   ompd_size_t size;
   uint64_t flags;
   /* How many OpenMP runtimes of any make the process has loaded.  */
@@ -470,7 +471,9 @@ typedef enum gompd_finding_kind
   /* The thread, or the target task.  VALUE is its row among the targets.  */
   gompd_finding_device_wait = 12,
   /* None.  VALUE is a row among the targets, for all of its construct.  */
-  gompd_finding_host_fallback = 13
+  gompd_finding_host_fallback = 13,
+  /* The threads and tasks on a cycle that no other kind describes.  */
+  gompd_finding_wait_cycle = 14
 } gompd_finding_kind_t;
 
 /* Crashes come first, then what is stuck, then the rest.  */

@@ -1,7 +1,7 @@
 /* Finding, reading and checking a runtime's layout table.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-helper.h"
+#include "read/records/layout.h"
 
 #include <string.h>
 

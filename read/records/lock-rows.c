@@ -1,14 +1,14 @@
 /* Who holds a lock.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-snapshot.h"
+#include "read/records/lock-rows.h"
 
 static gompd_lock_state_t
 state_of_absent_owner (const gompd_snapshot_t *snapshot, uint64_t serial)
 {
   if (serial > GOMPD_LOADER_SERIAL + RUNTIME (snapshot, serials))
     return gompd_lock_invalid;
-  if (!snapshot->whole)
+  if (!snapshot->process.whole)
     return gompd_lock_held_by_unknown;
   if (RUNTIME (snapshot, forked)
       && serial <= GOMPD_LOADER_SERIAL + RUNTIME (snapshot, fork_serials))
@@ -18,8 +18,8 @@ state_of_absent_owner (const gompd_snapshot_t *snapshot, uint64_t serial)
 
 /* Fill in the state and the owner of LOCK.  */
 
-static ompd_rc_t
-read_lock (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
+ompd_rc_t
+gompd_read_lock (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
 {
   gompd_space_t *space = snapshot->base.space;
   uint64_t word;
@@ -37,7 +37,8 @@ read_lock (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
     lock->state = gompd_lock_held_by_unknown;
   else
     {
-      lock->owner = gompd_map_get (&snapshot->thread_with_serial, serial);
+      lock->owner
+	  = gompd_map_get (&snapshot->records->thread_with_serial, serial);
       lock->state = lock->owner != GOMPD_NONE
 			? gompd_lock_held
 			: state_of_absent_owner (snapshot, serial);
@@ -52,17 +53,17 @@ static ompd_rc_t
 add_lock (gompd_snapshot_t *snapshot, ompd_addr_t address,
 	  gompd_lock_kind_t kind, bool awaited, int64_t *row)
 {
-  *row = gompd_map_get (&snapshot->lock_at, address);
+  *row = gompd_map_get (&snapshot->records->lock_at, address);
   if (*row != GOMPD_NONE)
     return ompd_rc_ok;
 
   gompd_lock_row_t lock = { .address = address, .kind = kind };
-  ompd_rc_t rc = read_lock (snapshot, &lock);
+  ompd_rc_t rc = gompd_read_lock (snapshot, &lock);
   if (gompd_is_fatal (rc) || (lock.state == gompd_lock_free && !awaited))
     return rc;
   *row = snapshot->locks.count;
   CHECK_RET (APPEND (snapshot->locks, lock));
-  return gompd_map_put (&snapshot->lock_at, address, *row);
+  return gompd_map_put (&snapshot->records->lock_at, address, *row);
 }
 
 /* Add the lock of KIND that the runtime's variable POINTER leads to.  */
@@ -80,7 +81,7 @@ add_own_lock (gompd_snapshot_t *snapshot, const struct gompd_entry *pointer,
 }
 
 ompd_rc_t
-gompd_add_locks (gompd_snapshot_t *snapshot)
+gompd_read_locks (gompd_snapshot_t *snapshot)
 {
   static const gompd_lock_kind_t kinds[GOMPD_LAST_WAIT + 1]
       = { [GOMPD_LOCK] = gompd_lock_simple,
@@ -93,8 +94,7 @@ gompd_add_locks (gompd_snapshot_t *snapshot)
       gompd_thread_row_t *row = &snapshot->threads.at[i];
       if (row->wait != gompd_wait_lock)
 	continue;
-      struct gompd_spot wait
-	  = gompd_top (snapshot->thread_extras.at[i].thread);
+      struct gompd_spot wait = gompd_top_of (snapshot, i);
       CHECK_RET (add_lock (snapshot, row->wait_id,
 			   kinds[gompd_at (wait)->kind], true, &row->lock));
     }
@@ -104,16 +104,4 @@ gompd_add_locks (gompd_snapshot_t *snapshot)
 			   gompd_lock_critical));
   return add_own_lock (snapshot, VARIABLE (space, gompd_atomic_lock),
 		       gompd_lock_atomic);
-}
-
-ompd_rc_t
-gompd_get_lock_owner (gompd_snapshot_t *snapshot, ompd_addr_t address,
-		      int64_t *state, int64_t *owner)
-{
-  CHECK (snapshot, state, owner);
-  gompd_lock_row_t lock = { .address = address };
-  CHECK_RET (read_lock (snapshot, &lock));
-  *state = lock.state;
-  *owner = lock.owner;
-  return ompd_rc_ok;
 }

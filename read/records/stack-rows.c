@@ -1,88 +1,24 @@
-/* A snapshot's threads, and the regions and tasks on their stacks.
+/* The rows of the regions, loops and tasks on a thread's stack.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-snapshot.h"
+#include "read/records/stack-rows.h"
+#include "read/records/constructs.h"
+#include "read/records/stack.h"
 
 /* libgomp nests at most 255 teams that have workers.  */
 #define MAX_TEAM_NESTING 1024
 
-static ompd_rc_t
-add_thread_row (gompd_snapshot_t *snapshot, uint64_t pthread, uint64_t lwp)
-{
-  CHECK_RET (APPEND (snapshot->thread_extras, { NULL, false }));
-  return APPEND (snapshot->threads, { .pthread = pthread,
-				      .lwp = lwp,
-				      .state = ompt_state_undefined,
-				      .lock = GOMPD_NONE,
-				      .task = GOMPD_NONE,
-				      .region = GOMPD_NONE,
-				      .thread_num = GOMPD_NONE,
-				      .place = GOMPD_NONE,
-				      .stack_size = GOMPD_NONE });
-}
-
-/* Let thread row INDEX stand for THREAD.  */
-
-static ompd_rc_t
-assign_thread (gompd_snapshot_t *snapshot, int64_t index,
-	       struct gompd_thread *thread)
-{
-  gompd_thread_row_t *row = &snapshot->threads.at[index];
-  snapshot->thread_extras.at[index].thread = thread;
-  row->flags = GOMPD_THREAD_OPENMP;
-  row->pthread = thread->pthread;
-  if (row->lwp == 0)
-    row->lwp = thread->lwp;
-  if (thread->worker)
-    {
-      row->flags |= GOMPD_THREAD_WORKER;
-      row->stack_size = RUNTIME (snapshot, worker_stack_size);
-    }
-  CHECK_RET (gompd_map_put (&snapshot->thread_at, thread->address, index));
-  return gompd_map_put (&snapshot->thread_with_serial, thread->serial, index);
-}
-
-static ompd_rc_t
-add_native_thread (gompd_snapshot_t *snapshot,
-		   const gompd_native_thread_t *native)
-{
-  int64_t index = snapshot->threads.count;
-  CHECK_RET (add_thread_row (snapshot, native->pthread, native->lwp));
-
-  /* From outside a PID namespace, an LWP may be another thread's inside.  */
-  struct gompd_thread *thread;
-  ompd_rc_t rc = gompd_find_thread (
-      snapshot->base.space, native->pthread ? GOMPD_BY_PTHREAD : GOMPD_BY_LWP,
-      native->pthread ? native->pthread : native->lwp, &thread);
-  if (rc != ompd_rc_unavailable)
-    CHECK_ROW (snapshot->threads.at[index].status, rc);
-  if (rc != ompd_rc_ok
-      || gompd_map_get (&snapshot->thread_at, thread->address) != GOMPD_NONE)
-    return ompd_rc_ok;
-  return assign_thread (snapshot, index, thread);
-}
-
-/* Give in *ROW a new task of KIND in REGION, on no stack so far.  ADDRESS is
-   that of its gomp_task, or 0.  */
+/* Give in *ROW a new task of KIND in REGION.  ADDRESS is that of its
+   gomp_task, or 0.  */
 
 ompd_rc_t
-gompd_add_task (gompd_snapshot_t *snapshot, int64_t region,
-		gompd_task_kind_t kind, ompd_addr_t address, int64_t *row)
+gompd_add_task_at (gompd_snapshot_t *snapshot, int64_t region,
+		   gompd_task_kind_t kind, ompd_addr_t address, int64_t *row)
 {
-  CHECK_SOUND (snapshot->tasks.count < GOMPD_MAX_TASKS);
-  bool is_explicit = kind != gompd_task_initial && kind != gompd_task_implicit;
   *row = snapshot->tasks.count;
-  CHECK_RET (gompd_map_put (&snapshot->task_at, address, *row));
-  CHECK_RET (APPEND (snapshot->task_extras, { .address = address }));
-  return APPEND (snapshot->tasks, { .kind = kind,
-				    .state = gompd_task_off_stack,
-				    .region = region,
-				    .thread = GOMPD_NONE,
-				    .thread_num = GOMPD_NONE,
-				    .generating_task = GOMPD_NONE,
-				    .scheduling_task = GOMPD_NONE,
-				    .address = is_explicit ? address : 0,
-				    .loop = GOMPD_NONE });
+  CHECK_RET (gompd_add_task (snapshot, region, kind, address));
+  CHECK_RET (APPEND (snapshot->records->tasks, address));
+  return gompd_map_put (&snapshot->records->task_at, address, *row);
 }
 
 /* Say in ROW, the parallel REGION's, how many threads it asked for and why it
@@ -191,7 +127,7 @@ add_region (gompd_snapshot_t *snapshot, struct gompd_spot region,
   for (int64_t i = 0; i < row.size; i++)
     {
       int64_t task;
-      CHECK_RET (gompd_add_task (
+      CHECK_RET (gompd_add_task_at (
 	  snapshot, at->region,
 	  parallel ? gompd_task_implicit : gompd_task_initial,
 	  formed ? gompd_implicit_task (space, extra.team, i) : 0, &task));
@@ -199,10 +135,10 @@ add_region (gompd_snapshot_t *snapshot, struct gompd_spot region,
       snapshot->tasks.at[task].generating_task = at->task;
       snapshot->tasks.at[task].function = row.function;
     }
-  CHECK_RET (gompd_map_put (&snapshot->region_at,
+  CHECK_RET (gompd_map_put (&snapshot->records->region_at,
 			    activity ? activity->key : region.thread->address,
 			    at->region));
-  CHECK_RET (APPEND (snapshot->region_extras, extra));
+  CHECK_RET (APPEND (snapshot->records->regions, extra));
   return APPEND (snapshot->regions, row);
 }
 
@@ -252,7 +188,7 @@ add_loop (gompd_snapshot_t *snapshot, struct gompd_spot task, int64_t row)
   if (share != next)
     return ompd_rc_ok;
 
-  int64_t index = gompd_map_get (&snapshot->loop_at, share);
+  int64_t index = gompd_map_get (&snapshot->records->loop_at, share);
   if (index == GOMPD_NONE)
     {
       CHECK_RET (GET_STRUCT (space, share, gomp_work_share, &copy));
@@ -265,7 +201,7 @@ add_loop (gompd_snapshot_t *snapshot, struct gompd_spot task, int64_t row)
       describe_loop (&copy, &loop);
       index = snapshot->loops.count;
       CHECK_RET (APPEND (snapshot->loops, loop));
-      CHECK_RET (gompd_map_put (&snapshot->loop_at, share, index));
+      CHECK_RET (gompd_map_put (&snapshot->records->loop_at, share, index));
     }
   snapshot->tasks.at[row].loop = index;
   return ompd_rc_ok;
@@ -273,7 +209,7 @@ add_loop (gompd_snapshot_t *snapshot, struct gompd_spot task, int64_t row)
 
 /* Put TASK, met at *AT, on its thread's stack.  *AT moves into it.  */
 
-static ompd_rc_t
+ompd_rc_t
 add_stacked_task (gompd_snapshot_t *snapshot, struct gompd_spot task,
 		  struct position *at)
 {
@@ -283,10 +219,10 @@ add_stacked_task (gompd_snapshot_t *snapshot, struct gompd_spot task,
   if (gompd_is_explicit (task))
     {
       bool deferred = gompd_is (task, GOMPD_DEFERRED);
-      CHECK_RET (gompd_add_task (snapshot, at->region,
-				 deferred ? gompd_task_deferred
-					  : gompd_task_undeferred,
-				 gompd_at (task)->object, &index));
+      CHECK_RET (gompd_add_task_at (snapshot, at->region,
+				    deferred ? gompd_task_deferred
+					     : gompd_task_undeferred,
+				    gompd_at (task)->object, &index));
       snapshot->tasks.at[index].function = gompd_at (task)->detail;
       snapshot->tasks.at[index].scheduling_task = at->task;
       if (!deferred)
@@ -309,16 +245,14 @@ add_stacked_task (gompd_snapshot_t *snapshot, struct gompd_spot task,
   if (gompd_in_team (task) && gompd_at (task)->phase == GOMPD_RUNNING)
     CHECK_ROW (row->status, add_loop (snapshot, task, index));
   else if (row->kind == gompd_task_initial
-	   && snapshot->region_extras.at[at->region].team != 0)
+	   && snapshot->records->regions.at[at->region].team != 0)
     {
-      ompd_addr_t *address = &snapshot->task_extras.at[index].address;
+      ompd_addr_t *address = &snapshot->records->tasks.at[index];
       CHECK_ROW (row->status, gompd_task_address (space, task, address));
-      CHECK_RET (gompd_map_put (&snapshot->task_at, *address, index));
+      CHECK_RET (gompd_map_put (&snapshot->records->task_at, *address, index));
     }
   return ompd_rc_ok;
 }
-
-static ompd_rc_t add_stack (gompd_snapshot_t *, struct gompd_thread *, int);
 
 /* Move *AT into the region of MEMBER, adding its primary thread's stack if
    that is yet to come.  NESTING counts such steps.  */
@@ -331,9 +265,9 @@ join_region (gompd_snapshot_t *snapshot, struct gompd_spot member,
   CHECK_SOUND (nesting < MAX_TEAM_NESTING);
   CHECK_RET (gompd_primary_spot (snapshot->base.space, member, &primary));
   ompd_addr_t key = gompd_at (member)->key;
-  if (gompd_map_get (&snapshot->region_at, key) == GOMPD_NONE)
-    CHECK_RET (add_stack (snapshot, primary.thread, nesting + 1));
-  at->region = gompd_map_get (&snapshot->region_at, key);
+  if (gompd_map_get (&snapshot->records->region_at, key) == GOMPD_NONE)
+    CHECK_RET (gompd_add_stack (snapshot, primary.thread, nesting + 1));
+  at->region = gompd_map_get (&snapshot->records->region_at, key);
   CHECK_SOUND (at->region != GOMPD_NONE
 	       && gompd_thread_num (member)
 		      < snapshot->regions.at[at->region].size);
@@ -342,9 +276,9 @@ join_region (gompd_snapshot_t *snapshot, struct gompd_spot member,
 
 /* Add the regions and tasks on the stack of THREAD, unless that is done.  */
 
-static ompd_rc_t
-add_stack (gompd_snapshot_t *snapshot, struct gompd_thread *thread,
-	   int nesting)
+ompd_rc_t
+gompd_add_stack (gompd_snapshot_t *snapshot, struct gompd_thread *thread,
+		 int nesting)
 {
   gompd_space_t *space = snapshot->base.space;
   if (thread->added_in == space->call)
@@ -353,10 +287,11 @@ add_stack (gompd_snapshot_t *snapshot, struct gompd_thread *thread,
   thread->outcome = ompd_rc_error;
   CHECK_RET (gompd_load_stack (space, thread));
 
-  struct position at = { thread->ghost ? GOMPD_NONE
-				       : gompd_map_get (&snapshot->thread_at,
-							thread->address),
-			 GOMPD_NONE, GOMPD_NONE };
+  struct position at
+      = { thread->ghost
+	      ? GOMPD_NONE
+	      : gompd_map_get (&snapshot->records->thread_at, thread->address),
+	  GOMPD_NONE, GOMPD_NONE };
   struct gompd_spot spot = { thread, 0 };
   if (!gompd_is_idle (thread)
       && (thread->depth == 0 || !gompd_is (spot, GOMPD_MEMBER)))
@@ -379,59 +314,4 @@ add_stack (gompd_snapshot_t *snapshot, struct gompd_thread *thread,
       row->thread_num = snapshot->tasks.at[at.task].thread_num;
     }
   return thread->outcome = ompd_rc_ok;
-}
-
-static ompd_rc_t
-describe_thread (gompd_snapshot_t *snapshot, int64_t index)
-{
-  gompd_space_t *space = snapshot->base.space;
-  struct gompd_thread *thread = snapshot->thread_extras.at[index].thread;
-  struct gompd_state state;
-  uint64_t place;
-  CHECK_RET (add_stack (snapshot, thread, 0));
-  CHECK_RET (gompd_get_state (space, thread, &state));
-  CHECK_RET (GET_VALUE (space, thread->thr, gomp_thread, place, &place));
-
-  gompd_thread_row_t *row = &snapshot->threads.at[index];
-  row->state = state.state;
-  row->wait = state.wait;
-  row->wait_id = state.id;
-  row->place = (int64_t) place - 1;
-  row->stamp = thread->now.stamp;
-  snapshot->thread_extras.at[index].asleep = state.asleep;
-  return ompd_rc_ok;
-}
-
-/* Add the threads of REQUEST, then the runtime's others, with all that is on
-   their stacks.  */
-
-ompd_rc_t
-gompd_add_threads (gompd_snapshot_t *snapshot, const gompd_request_t *request)
-{
-  gompd_space_t *space = snapshot->base.space;
-  struct gompd_thread *const *listed;
-  size_t count;
-  ompd_rc_t damage
-      = RUNTIME (snapshot, incomplete) ? ompd_rc_error : ompd_rc_ok;
-  CHECK_ROW (damage, gompd_list_threads (space, &listed, &count));
-
-  for (size_t i = 0; i < request->thread_count; i++)
-    CHECK_RET (add_native_thread (snapshot, &request->threads[i]));
-  for (size_t i = 0; i < count; i++)
-    if (gompd_map_get (&snapshot->thread_at, listed[i]->address) == GOMPD_NONE)
-      {
-	CHECK_RET (add_thread_row (snapshot, 0, 0));
-	CHECK_RET (
-	    assign_thread (snapshot, snapshot->threads.count - 1, listed[i]));
-      }
-
-  snapshot->whole = damage == ompd_rc_ok;
-  for (size_t i = 0; i < snapshot->threads.count; i++)
-    {
-      if (snapshot->thread_extras.at[i].thread != NULL)
-	CHECK_ROW (snapshot->threads.at[i].status,
-		   describe_thread (snapshot, i));
-      snapshot->whole &= snapshot->threads.at[i].status == ompd_rc_ok;
-    }
-  return ompd_rc_ok;
 }

@@ -2,7 +2,8 @@
    wait in a cycle.  Every step is linear, and none recurses.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-graph.h"
+#include "analysis/solve.h"
+#include "analysis/needs.h"
 
 /* Sort the arcs into OUT and IN, by node.  */
 
@@ -73,8 +74,8 @@ settle (struct gompd_graph *graph, int32_t *needed)
 {
   for (int events_doomed = 1; events_doomed >= 0; events_doomed--)
     {
-      for (int32_t node = graph->first[gompd_node_event]; node < graph->count;
-	   node++)
+      for (int32_t node = graph->first[gompd_node_event];
+	   node < graph->first[gompd_node_event + 1]; node++)
 	graph->nodes[node].doomed = events_doomed;
       find_live (graph, needed);
       if (!gompd_events_can_come (graph))

@@ -5,7 +5,7 @@
    index is read again in each call that uses it.  New threads join the head of
    the runtime's list: catching up means reading as far as a known one.  */
 
-#include "ompd-model.h"
+#include "read/records/threads.h"
 
 struct gompd_registry
 {

@@ -2,7 +2,9 @@
    blocked, detached or on a device.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-snapshot.h"
+#include "read/records/queue-rows.h"
+#include "read/records/constructs.h"
+#include "read/records/stack-rows.h"
 
 /* A walk over the tasks in one of the runtime's lists or queues.  */
 struct walk
@@ -23,10 +25,10 @@ static ompd_rc_t
 find_or_add (gompd_snapshot_t *snapshot, int64_t region, ompd_addr_t address,
 	     int64_t *row)
 {
-  *row = gompd_map_get (&snapshot->task_at, address);
+  *row = gompd_map_get (&snapshot->records->task_at, address);
   if (*row == GOMPD_NONE)
-    CHECK_RET (
-	gompd_add_task (snapshot, region, gompd_task_deferred, address, row));
+    CHECK_RET (gompd_add_task_at (snapshot, region, gompd_task_deferred,
+				  address, row));
   CHECK_SOUND (snapshot->tasks.at[*row].region == region
 	       && snapshot->tasks.at[*row].kind >= gompd_task_deferred);
   return ompd_rc_ok;
@@ -130,7 +132,7 @@ static ompd_rc_t
 read_team (gompd_snapshot_t *snapshot, int64_t region, bool off_stack)
 {
   gompd_space_t *space = snapshot->base.space;
-  struct gompd_region_extra *extra = &snapshot->region_extras.at[region];
+  struct gompd_region_extra *extra = &snapshot->records->regions.at[region];
   uint64_t generation, locked, count, detached;
   CHECK_RET (
       GET_VALUE (space, extra->team, gomp_team, generation, &generation));
@@ -241,8 +243,9 @@ describe_deferred (gompd_snapshot_t *snapshot, gompd_task_row_t *row,
   if (row->state != gompd_task_blocked)
     {
       ompd_addr_t parent = FIELD (copy, gomp_task, parent);
-      snapshot->region_extras.at[row->region].unfound--;
-      row->generating_task = gompd_map_get (&snapshot->task_at, parent);
+      snapshot->records->regions.at[row->region].unfound--;
+      row->generating_task
+	  = gompd_map_get (&snapshot->records->task_at, parent);
       if (parent == 0)
 	row->flags |= GOMPD_TASK_ORPHANED;
     }
@@ -261,14 +264,14 @@ read_task (gompd_snapshot_t *snapshot, int64_t task)
 {
   gompd_space_t *space = snapshot->base.space;
   gompd_task_row_t *row = &snapshot->tasks.at[task];
-  struct gompd_task_extra *extra = &snapshot->task_extras.at[task];
+  ompd_addr_t address = snapshot->records->tasks.at[task];
   bool deferred = row->kind == gompd_task_deferred;
-  bool steady = snapshot->region_extras.at[row->region].steady;
-  if (extra->address == 0 || (row->address == 0 && !steady))
+  bool steady = snapshot->records->regions.at[row->region].steady;
+  if (address == 0 || (row->address == 0 && !steady))
     return ompd_rc_ok;
 
   struct gompd_struct copy;
-  CHECK_RET (GET_STRUCT (space, extra->address, gomp_task, &copy));
+  CHECK_RET (GET_STRUCT (space, address, gomp_task, &copy));
   if (row->address != 0)
     {
       row->priority = SIGNED_FIELD (&copy, gomp_task, priority);
@@ -280,8 +283,10 @@ read_task (gompd_snapshot_t *snapshot, int64_t task)
     }
   if (deferred)
     {
-      extra->taskgroup = FIELD (&copy, gomp_task, taskgroup);
-      extra->awaited = FIELD (&copy, gomp_task, parent_depends_on);
+      snapshot->task_facts.at[task].taskgroup
+	  = FIELD (&copy, gomp_task, taskgroup);
+      snapshot->task_facts.at[task].awaited
+	  = FIELD (&copy, gomp_task, parent_depends_on);
       CHECK_RET (describe_deferred (snapshot, row, &copy));
       CHECK_RET (add_depends (snapshot, task,
 			      FIELD (&copy, gomp_task, depend_count)));
@@ -292,7 +297,7 @@ read_task (gompd_snapshot_t *snapshot, int64_t task)
   struct walk walk = { snapshot,
 		       row->region,
 		       OFFSET (space, gomp_task, in_children),
-		       extra->address,
+		       address,
 		       { 0 } };
   CHECK_RET (
       walk_queue (walk, &copy, OFFSET (space, gomp_task, children_queue)));
@@ -303,12 +308,12 @@ read_task (gompd_snapshot_t *snapshot, int64_t task)
 /* Complete the rows of the tasks on stacks, and if OFF_STACK, add the rest. */
 
 ompd_rc_t
-gompd_add_queued_tasks (gompd_snapshot_t *snapshot, bool off_stack)
+gompd_read_queues (gompd_snapshot_t *snapshot, bool off_stack)
 {
   for (size_t i = 0; i < snapshot->regions.count; i++)
     {
       ompd_rc_t damage = ompd_rc_ok;
-      if (snapshot->region_extras.at[i].team != 0)
+      if (snapshot->records->regions.at[i].team != 0)
 	CHECK_ROW (damage, read_team (snapshot, i, off_stack));
       if (damage != ompd_rc_ok)
 	snapshot->regions.at[i].flags |= GOMPD_REGION_TASKS_MISSING;
@@ -324,8 +329,8 @@ gompd_add_queued_tasks (gompd_snapshot_t *snapshot, bool off_stack)
     }
 
   for (size_t i = 0; i < snapshot->regions.count; i++)
-    if (snapshot->region_extras.at[i].steady
-	&& snapshot->region_extras.at[i].unfound != 0)
+    if (snapshot->records->regions.at[i].steady
+	&& snapshot->records->regions.at[i].unfound != 0)
       snapshot->regions.at[i].flags |= GOMPD_REGION_TASKS_MISSING;
   return ompd_rc_ok;
 }

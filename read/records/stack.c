@@ -1,24 +1,8 @@
-/* Reading a thread's stack of activities, and the handles that point into
-   it.
+/* Reading a thread's stack of activities.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-model.h"
-
-static bool
-is_region (const struct gompd_activity *activity)
-{
-  return activity->kind == GOMPD_PARALLEL || activity->kind == GOMPD_MEMBER
-	 || activity->kind == GOMPD_TEAMS || activity->kind == GOMPD_TARGET;
-}
-
-static bool
-is_task (const struct gompd_activity *activity)
-{
-  if (activity->kind == GOMPD_PARALLEL || activity->kind == GOMPD_TARGET)
-    return activity->phase != GOMPD_STARTING
-	   && activity->phase != GOMPD_ENDING;
-  return activity->kind != GOMPD_TEAMS && activity->kind < GOMPD_FIRST_WAIT;
-}
+#include "read/records/stack.h"
+#include "read/records/threads.h"
 
 /* Read the activity at ADDRESS into *ACTIVITY, and what is under it into
  *BELOW.  */
@@ -44,7 +28,7 @@ read_activity (gompd_space_t *space, ompd_addr_t address,
       (activity->kind >= GOMPD_PARALLEL && activity->kind <= GOMPD_DEFERRED)
       || (activity->kind >= GOMPD_FIRST_WAIT
 	  && activity->kind <= GOMPD_LAST_WAIT));
-  if (!is_region (activity))
+  if (!gompd_is_region (activity))
     return ompd_rc_ok;
 
   activity->phase = FIELD (&copy, gompd_activity, phase);
@@ -77,8 +61,8 @@ link_records (struct gompd_thread *thread)
   int32_t region = GOMPD_INITIAL, task = GOMPD_INITIAL;
   for (int32_t i = 0; i < count; i++)
     {
-      records[i].region = region = is_region (&records[i]) ? i : region;
-      records[i].task = task = is_task (&records[i]) ? i : task;
+      records[i].region = region = gompd_is_region (&records[i]) ? i : region;
+      records[i].task = task = gompd_is_task (&records[i]) ? i : task;
     }
 }
 
@@ -262,107 +246,4 @@ gompd_primary_spot (gompd_space_t *space, struct gompd_spot region,
     }
   *primary = region;
   return ompd_rc_ok;
-}
-
-/* Store in *HANDLE a new handle of KIND for SPOT.  A thread is its
-   GOMPD_INITIAL spot.  */
-
-ompd_rc_t
-gompd_refer_to (gompd_space_t *space, enum gompd_handle_kind kind,
-		struct gompd_spot spot, void *handle)
-{
-  struct gompd_reference to = { .base = { kind, space },
-				.thread = spot.thread->address,
-				.key = spot.thread->address,
-				.id = spot.thread->serial,
-				.index = spot.index };
-  if (spot.index != GOMPD_INITIAL)
-    {
-      const struct gompd_activity *activity = gompd_at (spot);
-      to.key = activity->key;
-      to.id = activity->id;
-      if (activity->kind == GOMPD_MEMBER && kind == GOMPD_PARALLEL_HANDLE)
-	to.thread = activity->detail;
-      else if (activity->kind == GOMPD_MEMBER)
-	to.thread_num = activity->number;
-    }
-
-  to.is_outermost = (kind == GOMPD_PARALLEL_HANDLE && spot.thread->main
-		     && spot.index == GOMPD_INITIAL);
-
-  /* A block has no task or region of its own below its target region.  */
-  if (space->device != NULL && spot.index == GOMPD_INITIAL
-      && kind != GOMPD_THREAD_HANDLE)
-    return ompd_rc_unavailable;
-
-  ompd_cudathread_coord_t coord;
-  if (space->device != NULL
-      && (gompd_is (spot, GOMPD_TARGET) || gompd_is (spot, GOMPD_TEAMS)))
-    {
-      CHECK_RET (gompd_coordinates (space, spot.thread, &coord));
-      to.grid = coord.gridId + 1;
-    }
-
-  struct gompd_reference *made;
-  CHECK_RET (gompd_new_handle (space, kind, sizeof *made, &made));
-  *made = to;
-  *(void **) handle = made;
-  return ompd_rc_ok;
-}
-
-static bool
-refers_to (const struct gompd_reference *to, struct gompd_spot spot)
-{
-  const struct gompd_activity *activity = gompd_at (spot);
-  if (activity->key != to->key || activity->id != to->id)
-    return false;
-  if (to->base.kind == GOMPD_TASK_HANDLE)
-    return is_task (activity);
-  return is_region (activity) && activity->kind != GOMPD_MEMBER;
-}
-
-/* Give in *SPOT what TO refers to, or ompd_rc_stale_handle.  The stack of the
-   thread is loaded, unless TO is a thread handle.  */
-
-ompd_rc_t
-gompd_resolve (const struct gompd_reference *to, struct gompd_spot *spot)
-{
-  gompd_space_t *space = to->base.space;
-  bool is_thread = to->base.kind == GOMPD_THREAD_HANDLE;
-  ompd_rc_t rc = is_thread
-		     ? gompd_find_thread (space, GOMPD_BY_ADDRESS, to->thread,
-					  &spot->thread)
-		     : gompd_find_primary (space, to->thread, &spot->thread);
-  CHECK_RET (rc == ompd_rc_unavailable ? ompd_rc_stale_handle : rc);
-
-  spot->index = to->index;
-  if (to->index == GOMPD_INITIAL && spot->thread->serial != to->id)
-    return ompd_rc_stale_handle;
-  if (!is_thread)
-    CHECK_RET (gompd_load_stack (space, spot->thread));
-  if (to->index == GOMPD_INITIAL
-      || (to->index < spot->thread->depth && refers_to (to, *spot)))
-    return ompd_rc_ok;
-
-  for (spot->index = spot->thread->depth - 1; spot->index >= 0; spot->index--)
-    if (refers_to (to, *spot))
-      return ompd_rc_ok;
-  return ompd_rc_stale_handle;
-}
-
-int
-gompd_compare (const struct gompd_reference *a,
-	       const struct gompd_reference *b)
-{
-#define IDENTITY(to)                                    \
-  {                                                     \
-    (uintptr_t) (to)->base.space->context, (to)->grid,  \
-	(to)->grid ? (uint64_t) (to)->index : (to)->id, \
-	(to)->grid ? 0 : (to)->key, (to)->thread_num    \
-  }
-  const uint64_t left[] = IDENTITY (a), right[] = IDENTITY (b);
-  for (size_t i = 0; i < COUNT_OF (left); i++)
-    if (left[i] != right[i])
-      return left[i] < right[i] ? -1 : 1;
-  return 0;
 }

@@ -1,7 +1,7 @@
 /* What is mapped to a device: a walk over the runtime's splay tree.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-device.h"
+#include "read/records/mapping-rows.h"
 
 struct walk
 {

@@ -1,7 +1,8 @@
 /* A snapshot's devices, and the target regions that are under way.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "ompd-device.h"
+#include "read/records/device-rows.h"
+#include "read/records/mapping-rows.h"
 
 static ompd_device_t
 kind_of (const gompd_space_t *space, uint64_t type)
@@ -12,6 +13,9 @@ kind_of (const gompd_space_t *space, uint64_t type)
     return GOMPD_DEVICE_KIND_AMDGCN;
   return 0;
 }
+
+/* Fill in *ROW for device NUMBER among the DEVICES of the host SPACE, and give
+   the root of its mappings in *ROOT.  */
 
 ompd_rc_t
 gompd_read_device (gompd_space_t *space, ompd_addr_t devices, int64_t number,
@@ -88,7 +92,7 @@ static ompd_rc_t
 add_target (gompd_snapshot_t *snapshot, const gompd_target_row_t *row,
 	    ompd_addr_t arguments)
 {
-  CHECK_RET (APPEND (snapshot->target_extras, { arguments }));
+  CHECK_RET (APPEND (snapshot->records->arguments, arguments));
   return APPEND (snapshot->targets, *row);
 }
 
@@ -126,8 +130,7 @@ static ompd_rc_t
 add_wait (gompd_snapshot_t *snapshot, int64_t thread)
 {
   /* A target data construct on the host maps nothing, for no device.  */
-  struct gompd_spot wait
-      = gompd_top (snapshot->thread_extras.at[thread].thread);
+  struct gompd_spot wait = gompd_top_of (snapshot, thread);
   if (gompd_at (wait)->object == 0)
     return ompd_rc_ok;
 
@@ -198,7 +201,7 @@ static ompd_rc_t
 add_fallback (gompd_snapshot_t *snapshot, int64_t index)
 {
   const gompd_region_row_t *region = &snapshot->regions.at[index];
-  struct gompd_spot spot = snapshot->region_extras.at[index].spot;
+  struct gompd_spot spot = snapshot->records->regions.at[index].spot;
   if (gompd_at (spot)->phase == GOMPD_STARTING)
     return ompd_rc_ok;
 
@@ -216,7 +219,7 @@ add_fallback (gompd_snapshot_t *snapshot, int64_t index)
    threads and tasks of SNAPSHOT.  */
 
 ompd_rc_t
-gompd_add_devices (gompd_snapshot_t *snapshot, bool with_mappings)
+gompd_read_devices (gompd_snapshot_t *snapshot, bool with_mappings)
 {
   /* An absurd count leaves one row, to say that the table is damaged.  */
   uint64_t count = RUNTIME (snapshot, devices_known)
@@ -240,32 +243,4 @@ gompd_add_devices (gompd_snapshot_t *snapshot, bool with_mappings)
     if (snapshot->regions.at[i].generator == ompd_generator_target)
       CHECK_RET (add_fallback (snapshot, i));
   return ompd_rc_ok;
-}
-
-/* One finding stands for all the regions of a construct.  TOLD maps each
-   construct's function to it.  */
-
-static ompd_rc_t
-warn_of_fallbacks (gompd_snapshot_t *snapshot, struct gompd_map *told)
-{
-  for (size_t i = 0; i < snapshot->targets.count; i++)
-    {
-      const gompd_target_row_t *target = &snapshot->targets.at[i];
-      if (target->fallback == gompd_fallback_none
-	  || gompd_map_get (told, target->function) != GOMPD_NONE)
-	continue;
-      CHECK_RET (gompd_map_put (told, target->function, i));
-      CHECK_RET (gompd_begin_finding (snapshot, gompd_finding_host_fallback,
-				      false, target->region, i, GOMPD_NONE));
-    }
-  return ompd_rc_ok;
-}
-
-ompd_rc_t
-gompd_warn_of_fallbacks (gompd_snapshot_t *snapshot)
-{
-  struct gompd_map told = { 0 };
-  ompd_rc_t rc = warn_of_fallbacks (snapshot, &told);
-  gompd_map_clear (&told);
-  return rc;
 }

@@ -3,12 +3,10 @@
    out can hide a deadlock but never invent one.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#ifndef OMPD_GRAPH_H
-#define OMPD_GRAPH_H
+#ifndef GOMPD_GRAPH_H
+#define GOMPD_GRAPH_H
 
-#include "ompd-snapshot.h"
-
-#pragma GCC visibility push(hidden)
+#include "snapshot/snapshot.h"
 
 #define GOMPD_NODE_KINDS (gompd_node_event + 1)
 
@@ -81,15 +79,4 @@ gompd_node_row (const struct gompd_graph *graph, int32_t node)
        next < (graph)->direction + (graph)->nodes[node].direction##_end; \
        next++)
 
-/* ompd-waits.c */
-extern ompd_rc_t gompd_add_arcs (struct gompd_graph *);
-extern bool gompd_can_fulfill (const struct gompd_graph *, int64_t thread);
-extern bool gompd_events_can_come (const struct gompd_graph *);
-
-/* ompd-graph.c */
-extern ompd_rc_t gompd_build_graph (gompd_snapshot_t *, struct gompd_graph *);
-extern void gompd_free_graph (struct gompd_graph *);
-
-#pragma GCC visibility pop
-
-#endif /* OMPD_GRAPH_H */
+#endif /* GOMPD_GRAPH_H */

@@ -1,0 +1,71 @@
+/* The kinds of finding, and the order in which they are looked for.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#include "analysis/findings.h"
+#include "analysis/account.h"
+#include "analysis/solve.h"
+
+/* A kind, its name and a finder.  A thread is told with the first finding that
+   it has a part in, so what is proven comes first.  A finder may come upon
+   kinds that are akin to its own.  */
+#define FOREACH_FINDER(X)                                            \
+  X (crash, "crash", gompd_find_crashes)                             \
+  X (stack_overflow, "stack-overflow", gompd_find_crashes)           \
+  X (forked_child, "forked-child", gompd_find_doomed)                \
+  X (lock_cycle, "lock-cycle", gompd_find_cycles)                    \
+  X (abandoned_lock, "abandoned-lock", gompd_find_cycles)            \
+  X (ordered_stall, "ordered-stall", gompd_find_cycles)              \
+  X (barrier_mismatch, "barrier-mismatch", gompd_find_cycles)        \
+  X (wait_cycle, "wait-cycle", gompd_find_cycles)                    \
+  X (unfulfilled_event, "unfulfilled-event", gompd_find_lost_events) \
+  X (abandoned_lock, "abandoned-lock", gompd_find_invalid_locks)     \
+  X (unfulfilled_event, "unfulfilled-event", gompd_find_late_events) \
+  X (device_wait, "device-wait", gompd_find_device_waits)            \
+  X (straggler, "straggler", gompd_find_stragglers)                  \
+  X (forked_child, "forked-child", gompd_find_lost_pool)             \
+  X (short_team, "short-team", gompd_find_short_teams)               \
+  X (host_fallback, "host-fallback", gompd_find_fallbacks)           \
+  X (oversubscribed, "oversubscribed", gompd_find_crowding)          \
+  X (two_runtimes, "two-runtimes", gompd_find_other_runtimes)
+
+#define DECLARE(each, name, finder) extern GOMPD_FINDER (finder);
+FOREACH_FINDER (DECLARE)
+
+ompd_rc_t
+gompd_get_finding_name (gompd_finding_kind_t kind, const char **name)
+{
+#define NAME(each, text, finder) kind == gompd_finding_##each ? text:
+  const char *found = FOREACH_FINDER (NAME) NULL;
+  if (name == NULL || found == NULL)
+    return ompd_rc_bad_input;
+  *name = found;
+  return ompd_rc_ok;
+}
+
+static ompd_rc_t
+find_all (struct gompd_account *account)
+{
+  struct gompd_graph *graph = account->graph;
+  CHECK_RET (gompd_build_graph (account->snapshot, graph));
+  CHECK_RET (gompd_alloc (graph->count, 1, &account->standing));
+  for (int32_t node = 0; node < graph->count; node++)
+    if (graph->nodes[node].cyclic || graph->nodes[node].doomed)
+      account->standing[node] = RESERVED;
+
+#define FIND(kind, name, finder) \
+  CHECK_RET (finder (account, gompd_finding_##kind));
+  FOREACH_FINDER (FIND)
+  return ompd_rc_ok;
+}
+
+ompd_rc_t
+gompd_add_findings (gompd_snapshot_t *snapshot)
+{
+  struct gompd_graph graph;
+  struct gompd_account account = { .graph = &graph, .snapshot = snapshot };
+  ompd_rc_t rc = find_all (&account);
+  gompd_free (account.standing);
+  gompd_map_clear (&account.told);
+  gompd_free_graph (&graph);
+  return rc;
+}

@@ -1,0 +1,13 @@
+/* Who holds a lock.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#ifndef GOMPD_LOCK_ROWS_H
+#define GOMPD_LOCK_ROWS_H
+
+#include "read/records/records.h"
+
+extern ompd_rc_t gompd_read_lock (const gompd_snapshot_t *snapshot,
+				  gompd_lock_row_t *lock);
+extern ompd_rc_t gompd_read_locks (gompd_snapshot_t *snapshot);
+
+#endif /* GOMPD_LOCK_ROWS_H */

@@ -1,0 +1,130 @@
+/* The snapshot: the rows that readers fill in, and all that the analysis sees.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#ifndef GOMPD_SNAPSHOT_H
+#define GOMPD_SNAPSHOT_H
+
+#include "snapshot/base.h"
+
+/* What has to happen before a thread's wait can end.  */
+enum gompd_need_kind
+{
+  /* It is in no wait, the wait is over, or the reader cannot tell.  */
+  GOMPD_NEEDS_NOTHING,
+  /* The lock, barrier, event or thread that NODE and INDEX name.  */
+  GOMPD_NEEDS_NODE,
+  /* Any one member of its team.  */
+  GOMPD_NEEDS_ANY_MEMBER,
+  /* All children of its task, or those that are AWAITED.  */
+  GOMPD_NEEDS_CHILDREN,
+  GOMPD_NEEDS_DEPENDENCES,
+  /* The tasks of TASKGROUP.  */
+  GOMPD_NEEDS_TASKGROUP,
+  /* Threads that stayed in the parent of a fork.  */
+  GOMPD_NEEDS_LOST_THREADS
+};
+
+/* What the analysis needs beyond a thread's public row.  */
+struct gompd_thread_facts
+{
+  /* What the tool said of it.  */
+  gompd_native_thread_t native;
+  struct gompd_need
+  {
+    enum gompd_need_kind kind;
+    gompd_node_t node;
+    int64_t index;
+    uint64_t taskgroup;
+  } need;
+  /* It is idle and in its pool, so runs nothing, not even a destructor.  This
+     is known for the owners of locks.  */
+  bool is_parked;
+  /* For a worker, an address in the oldest frame of its region, or 0.  */
+  ompd_addr_t oldest_frame;
+};
+
+/* Likewise for a task.  */
+struct gompd_task_facts
+{
+  /* What tells its taskgroup from others, or 0.  */
+  uint64_t taskgroup;
+  /* Its parent waits for it before an undeferred task.  */
+  bool awaited;
+};
+
+/* Likewise for the process.  The numbers are GOMPD_NONE if unknown.  */
+struct gompd_process_facts
+{
+  /* Every OpenMP thread has a row, and all of those were read.  */
+  bool whole;
+  /* It is the child of a fork, and a pool of LOST_THREADS stayed behind.  */
+  bool forked, has_lost_pool;
+  int64_t lost_threads;
+  /* cancel-var, and the CPUs that the runtime has seen.  */
+  int64_t cancellation, cpus;
+  uint64_t runtime_count;
+};
+
+/* The tables of gompd.h, with the name of their rows.  */
+#define GOMPD_FOREACH_TABLE(X)                                        \
+  X (threads, thread)                                                 \
+  X (regions, region) X (tasks, task) X (loops, loop) X (locks, lock) \
+      X (depends, depend) X (orderings, ordering) X (edges, edge)     \
+	  X (findings, finding) X (parts, part) X (devices, device)   \
+	      X (targets, target) X (mappings, mapping)
+
+struct gompd_snapshot
+{
+  struct gompd_handle base;
+#define GOMPD_TABLE(table, row) VECTOR (gompd_##row##_row_t) table;
+  GOMPD_FOREACH_TABLE (GOMPD_TABLE)
+  /* A row's facts are at the same index as the row.  */
+  VECTOR (struct gompd_thread_facts) thread_facts;
+  VECTOR (struct gompd_task_facts) task_facts;
+  struct gompd_process_facts process;
+  /* What the reader of our runtime's records keeps for itself.  */
+  struct gompd_records *records;
+};
+
+/* The thread with THREAD_NUM in REGION, or GOMPD_NONE.  */
+
+static inline int64_t
+gompd_member_of (const gompd_snapshot_t *snapshot, int64_t region,
+		 uint64_t thread_num)
+{
+  const gompd_region_row_t *row = &snapshot->regions.at[region];
+  if (thread_num >= (uint64_t) row->size)
+    return GOMPD_NONE;
+  return snapshot->tasks.at[row->first_task + thread_num].thread;
+}
+
+/* Damage is marked in a row and the work goes on; anything else ends it.  */
+
+static inline bool
+gompd_is_fatal (ompd_rc_t rc)
+{
+  return rc == ompd_rc_callback_error || rc == ompd_rc_nomem;
+}
+
+/* Make CALL, and if it finds damage, note that in the lvalue STATUS.  */
+#define CHECK_ROW(status, call)    \
+  do                               \
+    {                              \
+      ompd_rc_t row_rc = (call);   \
+      if (gompd_is_fatal (row_rc)) \
+	return row_rc;             \
+      if (row_rc != ompd_rc_ok)    \
+	(status) = row_rc;         \
+    }                              \
+  while (0)
+
+/* Likewise where damage only leaves a fact unknown.  */
+#define CHECK_FATAL(call) CHECK_ROW ((ompd_rc_t){ 0 }, call)
+
+extern ompd_rc_t gompd_add_thread (gompd_snapshot_t *,
+				   const gompd_native_thread_t *);
+extern ompd_rc_t gompd_add_task (gompd_snapshot_t *, int64_t region,
+				 gompd_task_kind_t, ompd_addr_t);
+extern void gompd_free_rows (gompd_snapshot_t *);
+
+#endif /* GOMPD_SNAPSHOT_H */

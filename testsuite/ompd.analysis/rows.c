@@ -1,0 +1,229 @@
+/* The findings for snapshots that no program has made.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#include "analysis/findings.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static gompd_snapshot_t rows;
+
+static ompd_rc_t
+allocate (ompd_size_t size, void **block)
+{
+  return (*block = malloc (size)) != NULL ? ompd_rc_ok : ompd_rc_nomem;
+}
+
+static ompd_rc_t
+release (void *block)
+{
+  free (block);
+  return ompd_rc_ok;
+}
+
+static void
+add_thread (void)
+{
+  gompd_add_thread (&rows, &(gompd_native_thread_t){ 0 });
+}
+
+/* Begin anew, with a team of SIZE threads at work.  */
+
+static void
+team (int size)
+{
+  gompd_free_rows (&rows);
+  rows = (gompd_snapshot_t){ .process = { .whole = true, .cpus = 8 } };
+  APPEND (rows.regions, { .size = size, .level = 1, .function = 0x1000 });
+  for (int i = 0; i < size; i++)
+    {
+      add_thread ();
+      gompd_add_task (&rows, 0, gompd_task_implicit, 0);
+      rows.threads.at[i].state = ompt_state_work_parallel;
+      rows.threads.at[i].region = 0;
+      rows.threads.at[i].task = rows.tasks.at[i].thread = i;
+      rows.tasks.at[i].state = gompd_task_running;
+    }
+}
+
+static void
+waits (int thread, gompd_wait_t wait, struct gompd_need need)
+{
+  rows.threads.at[thread].state = ompt_state_wait_mutex;
+  rows.threads.at[thread].wait = wait;
+  rows.thread_facts.at[thread].need = need;
+}
+
+#define FOR(kind, row) \
+  ((struct gompd_need){ GOMPD_NEEDS_NODE, gompd_node_##kind, row, 0 })
+#define ON(what) ((struct gompd_need){ .kind = GOMPD_NEEDS_##what })
+
+static void
+waits_for_new_lock (int thread, gompd_lock_state_t state, int owner)
+{
+  waits (thread, gompd_wait_lock, FOR (lock, rows.locks.count));
+  APPEND (rows.locks, { .state = state, .owner = owner });
+}
+
+/* Add a task in STATE, a child of that of PARENT, and return its row.  */
+
+static int64_t
+child_of (int parent, gompd_task_state_t state)
+{
+  gompd_add_task (&rows, 0, gompd_task_deferred, 0x2000 + rows.tasks.count);
+  rows.tasks.at[rows.tasks.count - 1].state = state;
+  rows.tasks.at[rows.tasks.count - 1].generating_task = parent;
+  return rows.tasks.count - 1;
+}
+
+/* WANTED has each finding's name, "!" if it is stuck, and the threads that are
+   its causes, waiters and bystanders, as in "lock-cycle! c0 c1 b2;".  */
+
+static void
+expect (const char *name, const char *wanted)
+{
+  char text[256] = "", *end = text;
+  ompd_rc_t rc = gompd_add_findings (&rows);
+  for (size_t i = 0; i < rows.findings.count; i++)
+    {
+      const gompd_finding_row_t *finding = &rows.findings.at[i];
+      const gompd_part_row_t *parts = &rows.parts.at[finding->first_part];
+      const char *kind = "?";
+      gompd_get_finding_name (finding->kind, &kind);
+      end += sprintf (end, "%s%s", kind, finding->stuck ? "!" : "");
+      for (int role = gompd_role_cause; role <= gompd_role_bystander; role++)
+	for (size_t thread = 0; thread < rows.threads.count; thread++)
+	  for (int64_t part = 0; part < finding->part_count; part++)
+	    if (parts[part].role == role
+		&& parts[part].node == gompd_node_thread
+		&& parts[part].index == (int64_t) thread)
+	      end += sprintf (end, " %c%zu", "cwb"[role], thread);
+      end = stpcpy (end, ";");
+    }
+  if (rc == ompd_rc_ok && strcmp (text, wanted) == 0)
+    printf ("PASS: %s\n", name);
+  else
+    printf ("FAIL: %s\n  | %s\n", name, text);
+}
+
+static void
+locks (void)
+{
+  team (4);
+  waits_for_new_lock (0, gompd_lock_held, 1);
+  waits_for_new_lock (1, gompd_lock_held, 0);
+  waits (2, gompd_wait_lock, FOR (lock, 0));
+  waits (3, gompd_wait_region_end, FOR (barrier, 0));
+  expect ("two locks in a cycle", "lock-cycle! c0 c1 w2 b3;");
+
+  team (1);
+  add_thread ();
+  waits_for_new_lock (0, gompd_lock_held, 1);
+  waits_for_new_lock (1, gompd_lock_held, 0);
+  expect ("a thread that OpenMP does not know", "lock-cycle! c0 c1;");
+
+  team (2);
+  waits_for_new_lock (0, gompd_lock_held, 1);
+  waits_for_new_lock (1, gompd_lock_held_by_unknown, GOMPD_NONE);
+  expect ("an unknown owner proves nothing", "");
+
+  for (int is_parked = 0; is_parked < 2; is_parked++)
+    {
+      team (1);
+      add_thread ();
+      rows.threads.at[1].state = ompt_state_idle;
+      rows.thread_facts.at[1].is_parked = is_parked;
+      waits_for_new_lock (0, gompd_lock_held, 1);
+      expect (is_parked ? "a parked owner" : "an owner in its destructors",
+	      is_parked ? "abandoned-lock! c1 w0;" : "straggler c1 w0;");
+    }
+
+  team (1);
+  waits_for_new_lock (0, gompd_lock_held_in_parent, GOMPD_NONE);
+  expect ("an owner in the parent", "forked-child! w0;");
+}
+
+static void
+barriers (void)
+{
+  for (int cancellation = GOMPD_NONE; cancellation < 2; cancellation++)
+    {
+      static const char *const wanted[][2]
+	  = { { "an unread cancel-var", "" },
+	      { "a mismatch", "barrier-mismatch! c1 w0;" },
+	      { "a member may cancel", "straggler c2 w0 w1;" } };
+      team (3);
+      rows.process.cancellation = cancellation;
+      waits (0, gompd_wait_barrier, FOR (barrier, 0));
+      waits (1, gompd_wait_region_end, FOR (barrier, 0));
+      expect (wanted[cancellation + 1][0], wanted[cancellation + 1][1]);
+    }
+
+  team (2);
+  waits (0, gompd_wait_barrier, FOR (barrier, 0));
+  waits (1, gompd_wait_region_end, ON (NOTHING));
+  expect ("a barrier that is over for one", "");
+
+  team (2);
+  waits (0, gompd_wait_doacross, ON (ANY_MEMBER));
+  waits (1, gompd_wait_region_end, FOR (barrier, 0));
+  expect ("nobody is left to post", "ordered-stall! c1 w0;");
+}
+
+static void
+tasks (void)
+{
+  for (int has_helper = 0; has_helper < 2; has_helper++)
+    {
+      team (1);
+      child_of (0, gompd_task_detached);
+      waits (0, gompd_wait_children, ON (CHILDREN));
+      if (has_helper)
+	add_thread ();
+      expect (has_helper ? "a thread may fulfil an event" : "a lost event",
+	      has_helper ? "unfulfilled-event c1 w0;"
+			 : "unfulfilled-event! w0;");
+    }
+
+  team (2);
+  for (int i = 0; i < 2; i++)
+    {
+      int64_t task = child_of (i, gompd_task_suspended);
+      rows.tasks.at[task].thread = 1 - i;
+      waits (i, gompd_wait_children, ON (CHILDREN));
+    }
+  expect ("a cycle without a barrier is no mismatch", "wait-cycle! c0 c1;");
+}
+
+static void
+hazards (void)
+{
+  team (2);
+  rows.thread_facts.at[0].native = (gompd_native_thread_t){
+    .signal = 11, .fault_address = 0x70000ff8, .stack_pointer = 0x70001000
+  };
+  rows.thread_facts.at[1].native = (gompd_native_thread_t){
+    .signal = 11, .fault_address = 8, .stack_pointer = 0x60001000
+  };
+  expect ("an overflow and a null pointer", "stack-overflow c0;crash c1;");
+
+  team (5);
+  rows.process = (struct gompd_process_facts){ .has_lost_pool = true,
+					       .cpus = 2,
+					       .runtime_count = 2 };
+  rows.regions.at[0].limited_by = gompd_limit_dynamic;
+  expect ("warnings", "forked-child;short-team;oversubscribed;two-runtimes;");
+}
+
+int
+main (void)
+{
+  gompd_callbacks.alloc_memory = allocate;
+  gompd_callbacks.free_memory = release;
+  locks ();
+  barriers ();
+  tasks ();
+  hazards ();
+  gompd_free_rows (&rows);
+  return 0;
+}
