@@ -68,15 +68,14 @@ struct _ompd_task_handle
 
 #define SPACE_OF(handle) ((handle)->to.base.space)
 
-extern ompd_rc_t gompd_coordinates (const gompd_space_t *space,
-				    const struct gompd_thread *thread,
+extern ompd_rc_t gompd_coordinates (const gompd_space_t *,
+				    const struct gompd_thread *,
 				    ompd_cudathread_coord_t *coord);
-extern ompd_rc_t gompd_refer_to (gompd_space_t *space,
-				 enum gompd_handle_kind kind,
-				 struct gompd_spot spot, void *handle);
-extern ompd_rc_t gompd_resolve (const struct gompd_reference *to,
+extern ompd_rc_t gompd_refer_to (gompd_space_t *, enum gompd_handle_kind,
+				 struct gompd_spot, void *handle);
+extern ompd_rc_t gompd_resolve (const struct gompd_reference *,
 				struct gompd_spot *spot);
-extern int gompd_compare (const struct gompd_reference *a,
-			  const struct gompd_reference *b);
+extern int gompd_compare (const struct gompd_reference *,
+			  const struct gompd_reference *);
 
 #endif /* GOMPD_HELPER_H */

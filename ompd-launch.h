@@ -6,9 +6,8 @@
 
 #include "ompd-helper.h"
 
-extern ompd_rc_t gompd_refer_to_host (gompd_space_t *space,
-				      const struct gompd_thread *thread,
-				      enum gompd_handle_kind kind,
-				      void *handle);
+extern ompd_rc_t gompd_refer_to_host (gompd_space_t *,
+				      const struct gompd_thread *,
+				      enum gompd_handle_kind, void *handle);
 
 #endif /* GOMPD_LAUNCH_H */

@@ -55,22 +55,20 @@ as_lock (const struct gompd_graph *graph, int32_t node)
   ompd_rc_t name (struct gompd_account *account, \
 		  gompd_finding_kind_t kind __attribute__ ((unused)))
 
-extern ompd_rc_t gompd_begin_finding (gompd_snapshot_t *snapshot,
-				      gompd_finding_kind_t kind, bool stuck,
-				      int64_t region, int64_t value,
-				      int64_t limit);
-extern ompd_rc_t gompd_add_part (gompd_snapshot_t *snapshot, gompd_role_t role,
+extern ompd_rc_t gompd_begin_finding (gompd_snapshot_t *, gompd_finding_kind_t,
+				      bool stuck, int64_t region,
+				      int64_t value, int64_t limit);
+extern ompd_rc_t gompd_add_part (gompd_snapshot_t *, gompd_role_t,
 				 gompd_node_t node, int64_t index);
-extern ompd_rc_t gompd_begin_account (struct gompd_account *account,
-				      gompd_finding_kind_t kind, bool stuck,
+extern ompd_rc_t gompd_begin_account (struct gompd_account *,
+				      gompd_finding_kind_t, bool stuck,
 				      int64_t value);
-extern bool gompd_claim (struct gompd_account *account, int32_t node,
-			 enum gompd_standing standing);
-extern ompd_rc_t gompd_tell (struct gompd_account *account, gompd_role_t role,
+extern bool gompd_claim (struct gompd_account *, int32_t node,
+			 enum gompd_standing);
+extern ompd_rc_t gompd_tell (struct gompd_account *, gompd_role_t,
 			     int32_t node);
-extern ompd_rc_t gompd_blame (struct gompd_account *account, int32_t node);
-extern void gompd_centre_on (struct gompd_account *account, int32_t node);
-extern ompd_rc_t gompd_add_waiters (struct gompd_account *account,
-				    int32_t cycle);
+extern ompd_rc_t gompd_blame (struct gompd_account *, int32_t node);
+extern void gompd_centre_on (struct gompd_account *, int32_t node);
+extern ompd_rc_t gompd_add_waiters (struct gompd_account *, int32_t cycle);
 
 #endif /* GOMPD_ACCOUNT_H */

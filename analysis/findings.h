@@ -4,7 +4,7 @@
 #ifndef GOMPD_FINDINGS_H
 #define GOMPD_FINDINGS_H
 
-#include "snapshot/snapshot.h"
+#include "snapshot/rows.h"
 
 extern ompd_rc_t gompd_add_findings (gompd_snapshot_t *);
 

@@ -6,7 +6,7 @@
 #ifndef GOMPD_GRAPH_H
 #define GOMPD_GRAPH_H
 
-#include "snapshot/snapshot.h"
+#include "snapshot/rows.h"
 
 #define GOMPD_NODE_KINDS (gompd_node_event + 1)
 

@@ -6,9 +6,8 @@
 
 #include "analysis/graph.h"
 
-extern ompd_rc_t gompd_add_arcs (struct gompd_graph *graph);
-extern bool gompd_can_fulfill (const struct gompd_graph *graph,
-			       int64_t thread);
-extern bool gompd_events_can_come (const struct gompd_graph *graph);
+extern ompd_rc_t gompd_add_arcs (struct gompd_graph *);
+extern bool gompd_can_fulfill (const struct gompd_graph *, int64_t thread);
+extern bool gompd_events_can_come (const struct gompd_graph *);
 
 #endif /* GOMPD_NEEDS_H */

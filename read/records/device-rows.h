@@ -6,10 +6,9 @@
 
 #include "read/records/records.h"
 
-extern ompd_rc_t gompd_read_device (gompd_space_t *space, ompd_addr_t devices,
+extern ompd_rc_t gompd_read_device (gompd_space_t *, ompd_addr_t devices,
 				    int64_t number, gompd_device_row_t *row,
 				    ompd_addr_t *root);
-extern ompd_rc_t gompd_read_devices (gompd_snapshot_t *snapshot,
-				     bool with_mappings);
+extern ompd_rc_t gompd_read_devices (gompd_snapshot_t *, bool with_mappings);
 
 #endif /* GOMPD_DEVICE_ROWS_H */

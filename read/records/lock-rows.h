@@ -6,8 +6,8 @@
 
 #include "read/records/records.h"
 
-extern ompd_rc_t gompd_read_lock (const gompd_snapshot_t *snapshot,
+extern ompd_rc_t gompd_read_lock (const gompd_snapshot_t *,
 				  gompd_lock_row_t *lock);
-extern ompd_rc_t gompd_read_locks (gompd_snapshot_t *snapshot);
+extern ompd_rc_t gompd_read_locks (gompd_snapshot_t *);
 
 #endif /* GOMPD_LOCK_ROWS_H */

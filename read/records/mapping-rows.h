@@ -6,7 +6,7 @@
 
 #include "read/records/records.h"
 
-extern ompd_rc_t gompd_add_mappings (gompd_snapshot_t *snapshot,
-				     int64_t device, ompd_addr_t root);
+extern ompd_rc_t gompd_add_mappings (gompd_snapshot_t *, int64_t device,
+				     ompd_addr_t root);
 
 #endif /* GOMPD_MAPPING_ROWS_H */

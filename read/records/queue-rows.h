@@ -6,7 +6,6 @@
 
 #include "read/records/records.h"
 
-extern ompd_rc_t gompd_read_queues (gompd_snapshot_t *snapshot,
-				    bool off_stack);
+extern ompd_rc_t gompd_read_queues (gompd_snapshot_t *, bool off_stack);
 
 #endif /* GOMPD_QUEUE_ROWS_H */

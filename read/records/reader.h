@@ -4,7 +4,7 @@
 #ifndef GOMPD_READER_H
 #define GOMPD_READER_H
 
-#include "snapshot/snapshot.h"
+#include "snapshot/rows.h"
 
 extern ompd_rc_t gompd_read_records (gompd_snapshot_t *, uint64_t flags);
 extern void gompd_free_records (gompd_snapshot_t *);

@@ -5,7 +5,7 @@
 #define GOMPD_RECORDS_H
 
 #include "read/records/model.h"
-#include "snapshot/snapshot.h"
+#include "snapshot/rows.h"
 
 struct gompd_region_extra
 {

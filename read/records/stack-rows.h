@@ -6,10 +6,10 @@
 
 #include "read/records/records.h"
 
-extern ompd_rc_t gompd_add_task_at (gompd_snapshot_t *snapshot, int64_t region,
-				    gompd_task_kind_t kind,
-				    ompd_addr_t address, int64_t *row);
-extern ompd_rc_t gompd_add_stack (gompd_snapshot_t *snapshot,
-				  struct gompd_thread *thread, int nesting);
+extern ompd_rc_t gompd_add_task_at (gompd_snapshot_t *, int64_t region,
+				    gompd_task_kind_t, ompd_addr_t address,
+				    int64_t *row);
+extern ompd_rc_t gompd_add_stack (gompd_snapshot_t *, struct gompd_thread *,
+				  int nesting);
 
 #endif /* GOMPD_STACK_ROWS_H */

@@ -6,10 +6,8 @@
 
 #include "read/records/model.h"
 
-extern ompd_rc_t gompd_load_stack (gompd_space_t *space,
-				   struct gompd_thread *thread);
-extern ompd_rc_t gompd_primary_spot (gompd_space_t *space,
-				     struct gompd_spot region,
+extern ompd_rc_t gompd_load_stack (gompd_space_t *, struct gompd_thread *);
+extern ompd_rc_t gompd_primary_spot (gompd_space_t *, struct gompd_spot region,
 				     struct gompd_spot *primary);
 
 #endif /* GOMPD_STACK_H */

@@ -6,6 +6,6 @@
 
 #include "read/records/records.h"
 
-extern ompd_rc_t gompd_read_threads (gompd_snapshot_t *snapshot);
+extern ompd_rc_t gompd_read_threads (gompd_snapshot_t *);
 
 #endif /* GOMPD_THREAD_ROWS_H */

@@ -1,7 +1,7 @@
 /* Adding rows of which nothing is known yet, and freeing all rows.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "snapshot/snapshot.h"
+#include "snapshot/rows.h"
 
 ompd_rc_t
 gompd_add_thread (gompd_snapshot_t *snapshot,

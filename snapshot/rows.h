@@ -1,8 +1,8 @@
 /* The snapshot: the rows that readers fill in, and all that the analysis sees.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#ifndef GOMPD_SNAPSHOT_H
-#define GOMPD_SNAPSHOT_H
+#ifndef GOMPD_ROWS_H
+#define GOMPD_ROWS_H
 
 #include "snapshot/base.h"
 
@@ -127,4 +127,4 @@ extern ompd_rc_t gompd_add_task (gompd_snapshot_t *, int64_t region,
 				 gompd_task_kind_t, ompd_addr_t);
 extern void gompd_free_rows (gompd_snapshot_t *);
 
-#endif /* GOMPD_SNAPSHOT_H */
+#endif /* GOMPD_ROWS_H */
