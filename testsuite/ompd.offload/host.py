@@ -11,9 +11,9 @@ import time
 import rig
 from rig import check, same
 
-SOURCE = rig.HERE / "hangs.c"
+SOURCE = rig.HERE / "device-waits.c"
 ENVIRONMENT = {**rig.plugin(), "OMP_WAIT_POLICY": "passive"}
-PROGRAM = rig.program("hangs", SOURCE)
+PROGRAM = rig.program("device-waits", SOURCE)
 
 
 def why(*subject):
@@ -53,7 +53,7 @@ def hanging(*arguments, waits=1, program=PROGRAM, **settings):
 
 
 def at(mark):
-    return f"hangs.c:{rig.line_of(SOURCE, f'/* {mark} */')}"
+    return f"device-waits.c:{rig.line_of(SOURCE, f'/* {mark} */')}"
 
 
 def place(row):

@@ -1,4 +1,4 @@
-/* Programs that hang or stall, each in its own way; hangs.exp has their
+/* Programs that hang or stall, each in its own way; stalls.exp has their
    stories.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
