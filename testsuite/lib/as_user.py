@@ -1,4 +1,4 @@
-# Use gompd and gdb as a user would, for the tests in ompd.gdb and ompd.cli.
+# For the tests in Python: report results, and use gompd and gdb as a user would.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 import contextlib

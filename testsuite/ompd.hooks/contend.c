@@ -1,9 +1,9 @@
 /* Locks that name their owner still exclude, and lose no sleeper.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
+#include "../tool/report.h"
 #include <omp.h>
 #include <sched.h>
-#include <stdio.h>
 
 #define THREADS 8
 #define ROUNDS 3000
@@ -17,12 +17,6 @@ count (volatile long *counter, int round)
   if (round % 16 == 0)
     sched_yield ();
   *counter = before + 1;
-}
-
-static void
-check (const char *name, long counter)
-{
-  printf ("%s: %s\n", counter == THREADS * ROUNDS ? "PASS" : "FAIL", name);
 }
 
 int
@@ -51,9 +45,9 @@ main (void)
 #pragma omp critical(name)
       count (&named, round);
     }
-  check ("lock", locked);
-  check ("nest lock", nested);
-  check ("critical", unnamed);
-  check ("named critical", named);
+  report (locked == THREADS * ROUNDS, "lock");
+  report (nested == THREADS * ROUNDS, "nest lock");
+  report (unnamed == THREADS * ROUNDS, "critical");
+  report (named == THREADS * ROUNDS, "named critical");
   return 0;
 }

@@ -10,7 +10,8 @@ import rig
 
 kind = sys.argv[1]
 environment = rig.mock_cuda() if kind == "nvptx" else rig.plugin()
-sources = (rig.HERE / name for name in ("kernels.c", "walk.c", "own-tool.c"))
+names = "kernels.c", "walk.c", "own-tool.c", "../tool/report.c"
+sources = (rig.HERE / name for name in names)
 library = os.environ["OMPD_LIBRARY"]
 flags = library, f"-Wl,-rpath,{os.path.dirname(library)}"
 program = emulate.program(kind, f"walk-{kind}", *sources, flags=flags)

@@ -12,7 +12,8 @@ from pathlib import Path
 import emulate
 import recording
 import rig
-from rig import check, same
+from as_user import check, unsupported
+from rig import same
 
 
 def replay(name, path):
@@ -49,9 +50,7 @@ def test_emulated():
 def test_real_cuda_gdb():
     cuda_gdb = shutil.which(os.environ.get("CUDA_GDB", "cuda-gdb"))
     if cuda_gdb is None:
-        print(
-            "UNSUPPORTED: cuda-gdb: needs one with Python, on the path or in CUDA_GDB"
-        )
+        unsupported("cuda-gdb: needs one with Python, on the path or in CUDA_GDB")
         return
     used = """get_focus_physical set_focus_physical get_focus_logical warp
         read_global_memory Warp.read_shared_memory CoordsPhysical.device_id
@@ -73,4 +72,4 @@ test_real_cuda_gdb()
 if (rig.HERE / "recorded-nvptx.json").exists():
     replay("replay of a GPU", rig.HERE / "recorded-nvptx.json")
 else:
-    print("UNSUPPORTED: replay of a GPU: needs the recording of 'make check-gpu'")
+    unsupported("replay of a GPU: needs the recording of 'make check-gpu'")

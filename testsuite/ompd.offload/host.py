@@ -9,7 +9,8 @@ import subprocess
 import time
 
 import rig
-from rig import check, same
+from as_user import check, unsupported
+from rig import same
 
 SOURCE = rig.HERE / "device-waits.c"
 ENVIRONMENT = {**rig.plugin(), "OMP_WAIT_POLICY": "passive"}
@@ -163,7 +164,7 @@ def test_damage():
     root = "gompd_runtime.devices[1].mem_map.root"
     with hanging("team", waits=3) as (pid, _, _):
         if "= 2" not in gdb(["-p", pid], "print gompd_runtime.device_count")[0]:
-            print("UNSUPPORTED: damage: needs a libgomp built with -g")
+            unsupported("damage: needs a libgomp built with -g")
             return
         for name, place, value in (
             ("a circle", f"{root}->right", root),
@@ -298,7 +299,7 @@ def test_languages():
         ("names.f90", "OMPD_FC", {"field", "line(3:6)"}),
     ):
         if not os.environ[variable]:
-            print(f"UNSUPPORTED: {source}: needs its compiler")
+            unsupported(f"{source}: needs its compiler")
             continue
         compiler = os.environ[variable].split()
         program = rig.program("names", rig.HERE / source, compiler=compiler)

@@ -7,6 +7,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from as_user import check
+
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["OMPD_TOP_BUILDDIR"])
 TOP = Path(os.environ["OMPD_TOP_SRCDIR"])
@@ -16,13 +18,6 @@ GCC_MAJOR = int(os.environ["OMPD_GCC_MAJOR"])
 CC = shlex.split(os.environ["OMPD_CC"])
 OPENMP = [*shlex.split(os.environ["OMPD_OPENMP_FLAGS"]), f"-I{TOP}"]
 LINK = shlex.split(os.environ["OMPD_LINK_FLAGS"])
-
-
-def check(name, condition, detail=""):
-    print(f"{'PASS' if condition else 'FAIL'}: {name}", flush=True)
-    if not condition:
-        print(detail)
-    return condition
 
 
 def same(name, found, expected):

@@ -4,6 +4,7 @@
 
 #define _GNU_SOURCE
 #include "walk.h"
+#include "../tool/report.h"
 #include "image.h"
 #include "own-tool.h"
 
@@ -29,7 +30,7 @@ static pthread_mutex_t tool = PTHREAD_MUTEX_INITIALIZER;
 static void
 check (const char *label, const char *name, bool holds)
 {
-  printf ("%s: %s: %s\n", holds ? "PASS" : "FAIL", label, name);
+  report (holds, "%s: %s", label, name);
 }
 
 static uint64_t
@@ -246,10 +247,9 @@ examine_all (const struct guest *guests, int count)
       const char *fault;
       while ((fault = examine (guest)) && try_again (deadline))
 	;
-      printf ("%s: %s: team %d, thread %d%s%s\n", fault ? "FAIL" : "PASS",
-	      guest->label, guest->truth.team_num,
-	      (int) guest->coord.threadIdx.y, fault ? ": " : "",
-	      fault ? fault : "");
+      report (!fault, "%s: team %d, thread %d%s%s", guest->label,
+	      guest->truth.team_num, (int) guest->coord.threadIdx.y,
+	      fault ? ": " : "", fault ? fault : "");
     }
 
   if (strcmp (guests->label, "nowait") == 0
@@ -302,8 +302,7 @@ await_state (const char *label, int index, ompt_state_t state)
   while ((ompd_get_state (thread, &found, NULL) || found != state)
 	 && try_again (deadline))
     ;
-  printf ("%s: %s: state of thread %d\n", found == state ? "PASS" : "FAIL",
-	  label, index);
+  report (found == state, "%s: state of thread %d", label, index);
   ompd_rel_thread_handle (thread);
 }
 

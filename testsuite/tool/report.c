@@ -1,4 +1,4 @@
-/* How the test tools say that something is wrong.
+/* How a test in C reports its results.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "report.h"
@@ -69,9 +69,22 @@ resize (void *array, size_t count, size_t size)
   return array;
 }
 
+bool
+report (bool holds, const char *format, ...)
+{
+  va_list args;
+  va_start (args, format);
+  fputs (holds ? "PASS: " : "FAIL: ", stdout);
+  vprintf (format, args);
+  putchar ('\n');
+  fflush (stdout);
+  va_end (args);
+  return holds;
+}
+
 int
 verdict (void)
 {
   printf ("expectations %lu\nviolations %lu\n", expectations, violations);
-  return expectations == 0 || violations != 0;
+  return !report (expectations != 0 && violations == 0, "no violation");
 }

@@ -1,4 +1,4 @@
-/* How the test tools say that something is wrong.
+/* How a test in C reports its results.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #ifndef REPORT_H
@@ -30,7 +30,11 @@ void require (bool holds, const char *what);
 void *allocate (size_t size);
 void *resize (void *array, size_t count, size_t size);
 
-/* Print the totals, and return the exit status that they call for.  */
+/* Give the harness one result, named in the words of FORMAT.  Return HOLDS. */
+bool report (bool holds, const char *format, ...)
+    __attribute__ ((format (printf, 2, 3)));
+
+/* Report all the expectations as one result, and return the exit status.  */
 int verdict (void);
 
 #endif /* REPORT_H */
