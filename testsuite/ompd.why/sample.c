@@ -2,19 +2,19 @@
 
      sample busy STOPS PROGRAM ARGS...   none is ever stuck, no row is damaged
      sample hang STORY PROGRAM ARGS...   they come to be STORY, and stay so
+     sample TABLE STORY PROGRAM ARGS...  likewise for the rows of TABLE
 
-   A story is like "lock-cycle! cause(0 1 lock lock) waiter(2)", with "; "
-   between findings.  "!" means stuck.  A thread is its number in each team
-   from the outermost, as in 1.0, or else serial, idle or foreign.  The process
-   judged is the one whose pid the program prints.
+   story.h says how a story is told.  The process judged is the one whose pid
+   the program prints.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
 #include "report.h"
-#include "snapshot.h"
+#include "story.h"
 #include "symbols.h"
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,8 +24,6 @@
 #include <unistd.h>
 
 #define MAX_THREADS 256
-#define MAX_WORDS 64
-#define WORD_SIZE 32
 #define PATIENCE_SECONDS 60
 /* How often in a row the story must be told.  */
 #define STEADY_STOPS 20
@@ -138,93 +136,7 @@ next_stop (space_t *space, int microseconds)
 }
 
 static void
-name_task (gompd_snapshot_t *snapshot, int64_t index, char *word)
-{
-  const gompd_task_row_t *task = get_row (snapshot, gompd_table_tasks, index);
-  const gompd_region_row_t *region
-      = get_row (snapshot, gompd_table_regions, task->region);
-  if (region->level > 1)
-    name_task (snapshot, region->encountering_task, word);
-  if (region->level == 0)
-    strcpy (word, "serial");
-  else
-    sprintf (word + strlen (word), "%s%d", region->level > 1 ? "." : "",
-	     (int) task->thread_num);
-}
-
-static void
-name_part (gompd_snapshot_t *snapshot, const gompd_part_row_t *part,
-	   char *word)
-{
-  static const char *const nodes[]
-      = { "", "task", "lock", "barrier", "event" };
-  strcpy (word, nodes[part->node]);
-  if (part->node != gompd_node_thread)
-    return;
-  const gompd_thread_row_t *thread
-      = get_row (snapshot, gompd_table_threads, part->index);
-  if (thread->task != GOMPD_NONE)
-    name_task (snapshot, thread->task, word);
-  else
-    strcpy (word, thread->flags & GOMPD_THREAD_OPENMP ? "idle" : "foreign");
-}
-
-static int
-compare_words (const void *a, const void *b)
-{
-  return strcmp (a, b);
-}
-
-static void
-tell_role (gompd_snapshot_t *snapshot, const gompd_finding_row_t *finding,
-	   gompd_role_t role, FILE *story)
-{
-  static const char *const roles[] = { "cause", "waiter", "bystander" };
-  char words[MAX_WORDS][WORD_SIZE];
-  size_t count = 0;
-  for (int64_t i = 0; i < finding->part_count && count < MAX_WORDS; i++)
-    {
-      const gompd_part_row_t *part
-	  = get_row (snapshot, gompd_table_parts, finding->first_part + i);
-      if (part->role == role)
-	name_part (snapshot, part, words[count++]);
-    }
-  if (count == 0)
-    return;
-  qsort (words, count, WORD_SIZE, compare_words);
-  fprintf (story, " %s(%s", roles[role], words[0]);
-  for (size_t i = 1; i < count; i++)
-    fprintf (story, " %s", words[i]);
-  fputs (")", story);
-}
-
-/* Whether the process is oversubscribed depends on the machine.  */
-
-static char *
-tell (gompd_snapshot_t *snapshot)
-{
-  char *text;
-  size_t size;
-  FILE *story = open_memstream (&text, &size);
-  const gompd_finding_row_t *finding;
-  for (size_t i = 0; (finding = get_row (snapshot, gompd_table_findings, i));
-       i++)
-    {
-      const char *name;
-      if (finding->kind == gompd_finding_oversubscribed)
-	continue;
-      gompd_get_finding_name (finding->kind, &name);
-      fprintf (story, "%s%s%s", i > 0 ? "; " : "", name,
-	       finding->stuck ? "!" : "");
-      for (int role = gompd_role_cause; role <= gompd_role_bystander; role++)
-	tell_role (snapshot, finding, role, story);
-    }
-  fclose (story);
-  return text;
-}
-
-static void
-watch_hang (space_t *space, const char *wanted)
+watch_hang (space_t *space, const char *table, const char *wanted)
 {
   char *story = NULL;
   int steady = 0;
@@ -232,9 +144,10 @@ watch_hang (space_t *space, const char *wanted)
        steady < STEADY_STOPS && time (NULL) < end;)
     {
       gompd_snapshot_t *snapshot = next_stop (space, 2000);
-      expect (strchr (wanted, '!') || !stuck_finding (snapshot), "accused");
+      expect (table || strchr (wanted, '!') || !stuck_finding (snapshot),
+	      "accused");
       free (story);
-      story = tell (snapshot);
+      story = table ? tell_rows (snapshot, table) : tell_findings (snapshot);
       steady = strcmp (story, wanted) == 0 ? steady + 1 : 0;
       gompd_rel_snapshot (snapshot);
     }
@@ -274,7 +187,7 @@ watch_busy (space_t *space, int stops)
   for (int i = 0; i < stops; i++)
     {
       gompd_snapshot_t *snapshot = next_stop (space, 400);
-      char *story = tell (snapshot);
+      char *story = tell_findings (snapshot);
       set_scene ("stop %d, \"%s\"", i, story);
       expect (!stuck_finding (snapshot), "accused");
       with_waits += check_rows (snapshot) > 0;
@@ -285,19 +198,34 @@ watch_busy (space_t *space, int stops)
   expect (with_waits > 0, "no thread was ever seen to wait");
 }
 
+/* Some rows depend on the number of CPUs, so let the program have one.  */
+
+static void
+keep_to_one_cpu (void)
+{
+  cpu_set_t cpus;
+  CPU_ZERO (&cpus);
+  CPU_SET (sched_getcpu (), &cpus);
+  require (sched_setaffinity (0, sizeof cpus, &cpus) == 0, "one CPU");
+}
+
 int
 main (int argc, char **argv)
 {
   require (argc > 3, "a mode, its argument and a program");
+  bool busy = strcmp (argv[1], "busy") == 0;
+  const char *table = busy || strcmp (argv[1], "hang") == 0 ? NULL : argv[1];
+  if (table != NULL)
+    keep_to_one_cpu ();
   pid_t group = start (argv + 3);
   space_t *space;
   require (ompd_initialize (202411, &callbacks) == ompd_rc_ok
 	       && ompd_process_initialize (&target, &space) == ompd_rc_ok,
 	   "ompd_process_initialize");
-  if (strcmp (argv[1], "busy") == 0)
+  if (busy)
     watch_busy (space, atoi (argv[2]));
   else
-    watch_hang (space, argv[2]);
+    watch_hang (space, table, argv[2]);
   kill (-group, SIGKILL);
   ompd_rel_address_space_handle (space);
   expect_equal (usage.blocks, 0, "the number of leaked blocks");

@@ -2,8 +2,10 @@
    stories.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
+#define _GNU_SOURCE
 #include "cases.h"
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 
 static void
@@ -455,6 +457,289 @@ lock_in_destructor (void)
   take_first ();
 }
 
+static void
+tested_nest_lock (void)
+{
+#pragma omp parallel num_threads(2)
+  {
+    if (ME == 1)
+      omp_test_nest_lock (&nest);
+    meet ();
+    if (ME == 0)
+      omp_set_nest_lock (&nest);
+  }
+}
+
+static void
+fork_then_ended_owner (void)
+{
+  become_child ();
+  ended_owner ();
+}
+
+void GOMP_atomic_start (void);
+
+static void
+in_critical_and_atomic (void)
+{
+#pragma omp critical
+  {
+    GOMP_atomic_start ();
+    rest ();
+  }
+}
+
+/* Thread 1 waits for thread 0 in a nest with two inner loops of COUNT.  With
+   an unsigned TYPE, GCC would wait for the iteration before 0.  */
+#define DOACROSS(name, type, count)                                       \
+  static void name (void)                                                 \
+  {                                                                       \
+    type outer = work + 3, inner = work + (count);                        \
+    _Pragma ("omp parallel for ordered(3) num_threads(2)") for (          \
+	type i = 1; i < outer; i++) for (type j = 0; j < inner;           \
+					 j++) for (type k = 0; k < inner; \
+						   k++)                   \
+    {                                                                     \
+      _Pragma ("omp ordered depend(sink: i - 1, j, k)") rest ();          \
+    }                                                                     \
+  }
+
+DOACROSS (unsigned_doacross, unsigned long long, 2)
+DOACROSS (wide_doacross, long, 1L << 40)
+DOACROSS (wide_unsigned_doacross, unsigned long long, 1L << 40)
+
+/* Threads 0 and 1 take an iteration each, and thread 2 finds none left.  */
+
+static void
+slow_iteration (void)
+{
+#pragma omp parallel num_threads(3)
+  {
+    await_work (ME);
+#pragma omp for ordered(1) schedule(dynamic) nowait
+    for (int i = 0; i < 2; i++)
+      {
+	work++;
+#pragma omp ordered depend(sink : i - 1)
+	rest ();
+      }
+  }
+}
+
+/* The iterations are 100, 97 and so on down to 1, which makes 34.  */
+
+static void
+falling_loop (void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp for schedule(dynamic, 5)
+  for (int i = 100; i > 0; i -= 3)
+    rest ();
+}
+
+static void
+team_of_three (void)
+{
+#pragma omp parallel num_threads(3)
+  rest ();
+}
+
+static void
+cancelled_region (void)
+{
+#pragma omp parallel num_threads(2)
+  {
+    if (ME == 1)
+      rest ();
+#pragma omp cancel parallel
+  }
+}
+
+/* A final task's child is final too, and is included in it.  */
+
+static void
+final_tasks (void)
+{
+#pragma omp parallel num_threads(1)
+#pragma omp task
+#pragma omp task final(1)
+#pragma omp task
+  rest ();
+}
+
+/* The parent has ended, and the thread never comes to the children.  */
+
+static void
+queued_orphans (void)
+{
+#pragma omp parallel num_threads(1)
+  {
+#pragma omp task if (0)
+    {
+      for (int i = 1; i <= 4; i++)
+#pragma omp task priority(i * 3 % 5)
+	work = 1;
+#pragma omp task depend(out : first)
+      work = 1;
+#pragma omp task depend(in : first)
+      work = 2;
+    }
+    rest ();
+  }
+}
+
+static void
+orphaned_event_in_taskgroup (void)
+{
+#pragma omp parallel num_threads(1)
+#pragma omp taskgroup
+#pragma omp task
+  {
+    omp_event_handle_t event __attribute__ ((unused));
+#pragma omp task detach(event)
+    work = 1;
+  }
+}
+
+/* The child that needs the lock is not the one that its parent waits for.  */
+
+static void
+other_dependence (void)
+{
+#pragma omp parallel num_threads(3)
+  if (ME == 0)
+    {
+      take_first ();
+#pragma omp task
+      {
+	work = 1;
+	take_first ();
+      }
+      await_work (1);
+#pragma omp task depend(out : second)
+      {
+	work = 2;
+	rest ();
+      }
+      await_work (2);
+#pragma omp taskwait depend(in : second)
+    }
+  else
+    await_work (ME - 1);
+}
+
+/* A task that has not begun might yet fulfil the event.  */
+
+static void
+event_and_queued_task (void)
+{
+#pragma omp parallel num_threads(1)
+  {
+#pragma omp task
+    work = 1;
+    omp_event_handle_t event __attribute__ ((unused));
+#pragma omp task detach(event) if (0)
+    work = 2;
+  }
+}
+
+static void
+target_on_host (void)
+{
+#pragma omp target
+  rest ();
+}
+
+/* A wait can be over before its thread wakes.  To keep it so, the thread
+   calls offer_to_freeze as it goes to sleep, and another calls freeze.  */
+
+static volatile pid_t sleeper;
+
+static void
+stay_frozen (int)
+{
+  sleeper = 0;
+  rest ();
+}
+
+static void
+offer_to_freeze (void)
+{
+  signal (SIGUSR1, stay_frozen);
+  sleeper = gettid ();
+}
+
+static void
+freeze (void)
+{
+  for (char state = 0; state != 'S'; usleep (100))
+    {
+      char path[64];
+      sprintf (path, "/proc/self/task/%d/stat", (int) sleeper);
+      FILE *file = fopen (path, "r");
+      if (file != NULL && fscanf (file, "%*[^)]) %c", &state) != 1)
+	state = 0;
+      if (file != NULL)
+	fclose (file);
+    }
+  tgkill (getpid (), sleeper, SIGUSR1);
+  while (sleeper != 0)
+    usleep (100);
+}
+
+/* With OMP_CANCELLATION, thread 0 cancels the barrier instead of meeting it.
+ */
+
+static void
+frozen_at_barrier (void)
+{
+#pragma omp parallel num_threads(2)
+  {
+    if (ME == 0)
+      {
+	freeze ();
+#pragma omp cancel parallel
+      }
+    else
+      offer_to_freeze ();
+#pragma omp barrier
+    work = 1;
+  }
+}
+
+static void
+frozen_at_end (void)
+{
+#pragma omp parallel num_threads(2)
+  if (ME == 0)
+    freeze ();
+  else
+    offer_to_freeze ();
+  rest ();
+}
+
+static omp_event_handle_t awaited;
+
+static void
+freeze_and_fulfill (void)
+{
+  freeze ();
+  omp_fulfill_event (awaited);
+}
+
+static void
+frozen_at_event (void)
+{
+  pthread_t thread;
+  in_thread (freeze_and_fulfill, &thread);
+  omp_event_handle_t event;
+#pragma omp task detach(event)
+  {
+    awaited = event;
+    offer_to_freeze ();
+  }
+}
+
 int
 main (int, char **argv)
 {
@@ -493,6 +778,25 @@ main (int, char **argv)
     CASE (slow_inner_thread),
     CASE (inner_team_of_one),
     CASE (cancelled_around_barrier),
+    CASE (tested_nest_lock),
+    CASE (fork_then_ended_owner),
+    CASE (in_critical_and_atomic),
+    CASE (unsigned_doacross),
+    CASE (wide_doacross),
+    CASE (wide_unsigned_doacross),
+    CASE (slow_iteration),
+    CASE (falling_loop),
+    CASE (team_of_three),
+    CASE (cancelled_region),
+    CASE (final_tasks),
+    CASE (queued_orphans),
+    CASE (orphaned_event_in_taskgroup),
+    CASE (other_dependence),
+    CASE (event_and_queued_task),
+    CASE (target_on_host),
+    CASE (frozen_at_barrier),
+    CASE (frozen_at_end),
+    CASE (frozen_at_event),
   };
   return run_case (cases, sizeof cases / sizeof *cases, argv[1]);
 }
