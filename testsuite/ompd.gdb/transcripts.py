@@ -61,7 +61,13 @@ for page in (TOP / "docs/hangs.md", TOP / "docs/commands.md"):
     if UPDATE:
         page.write_text(TRANSCRIPT.sub(lambda m: m[1] + replay(m[2], m[3]), text))
         continue
-    for _, source, transcript in TRANSCRIPT.findall(text):
+    found = TRANSCRIPT.findall(text)
+    check(
+        f"{page.name}: each console block is a transcript, and there is one",
+        0 < len(found) == text.count("```console"),
+        [source for _, source, _ in found],
+    )
+    for _, source, transcript in found:
         fresh = replay(source, transcript)
         check(f"{page.name}: {source}", same(transcript, fresh), fresh)
 
