@@ -3,12 +3,15 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
 
 from as_user import (
+    RUNTIME_DIR,
     SCENARIOS,
+    at,
     build,
     check,
     execute,
@@ -38,25 +41,66 @@ def overwrite(pointer, size):
     return f"python gdb.selected_inferior().write_memory({address}, b'\\xa5' * {size})"
 
 
+# The harm, and what is then known: whether the lost event is proven (None if it is
+# not even seen), and how many of the three threads can be read.  The first four hit
+# pointers that are stale even in a sound program, so no answer may rest on them.
 DAMAGE = {
-    "a wild team": f"set var {TEAM} = (void *) 0x1231",
-    "an absurd team size": f"set var {TEAM}->nthreads = 0x7fffffff",
-    "a wild task": f"set var {TASK} = (void *) 0x1231",
-    "a task that is its own parent": f"set var {TASK}->parent = {TASK}",
-    "a team inside itself": f"set var {TEAM}->prev_ts.team = {TEAM}",
-    "a wiped team": overwrite(TEAM, 1024),
-    "a smashed stack": overwrite("$sp", 512),
+    "a wild team": (f"set var {TEAM} = (void *) 0x1231", True, 3),
+    "an absurd team size": (f"set var {TEAM}->nthreads = 0x7fffffff", True, 3),
+    "a wild task": (f"set var {TASK} = (void *) 0x1231", True, 3),
+    "a task that is its own parent": (f"set var {TASK}->parent = {TASK}", True, 3),
+    "a team inside itself": (f"set var {TEAM}->prev_ts.team = {TEAM}", False, 3),
+    "a smashed stack": (overwrite("$sp", 512), False, 2),
+    "a wiped team": (overwrite(TEAM, 1024), None, 0),
 }
+EVENT = "the event of the detached task at " + at("unfulfilled-event.c", "task detach")
+VERDICTS = {
+    True: rf"\ADeadlock: .*{EVENT}",
+    False: rf"\AWaiting: {EVENT}",
+    None: r"\ANo deadlock is proven",
+}
+NOTE = "^Note: .*damaged"
 
-program = build("unfulfilled-event.c", "-O0")
-for name, harm in DAMAGE.items():
+# The victim is thread 1 of the team, and it is always the one at the taskwait.
+text = (SCENARIOS / "unfulfilled-event.c").read_text()
+text = text.replace("#pragma omp single", "if (omp_get_thread_num () == 1)")
+program = build(write_source("unfulfilled-event.c", text), "-O0")
+SELECT_VICTIM = (
+    "python next(t for t in gdb.selected_inferior().threads()"
+    " if not t.switch() and gdb.parse_and_eval('gomp_tls_data.ts.team_id') == 1)"
+)
+
+
+def check_damage(name, harm, proven, readable):
     with hung(program) as pid:
-        _, harmed, *outputs = in_gdb(pid, "thread 2", harm, *EVERYTHING)
-    if harmed:
-        unsupported(f"{name} needs the runtime's debug information: {harmed.strip()}")
-        continue
-    shows(name, "".join(outputs), r"wait_taskwait|unreadable")
-    check(f"{name}: valid JSON", json.loads(outputs[1])["schema"] == 1)
+        selected, harmed, *outputs = in_gdb(pid, SELECT_VICTIM, harm, *EVERYTHING)
+    check(f"{name}: the harm is done", not selected + harmed, selected + harmed)
+    shows(f"{name}: no command fails", "".join(outputs))
+    said = dict(zip(EVERYTHING, outputs))
+    shows(f"{name}: the verdict", said["omp why"], VERDICTS[proven])
+    noted = [c for c in ("omp why", "info omp tasks") if re.search(NOTE, said[c], re.M)]
+    check(f"{name}: a note if it matters", len(noted) == (0 if proven else 2), noted)
+
+    report = json.loads(said["omp why -json"])
+    found = [(f["kind"], f["stuck"]) for f in report["findings"]]
+    found = [finding for finding in found if finding[0] != "oversubscribed"]
+    wanted = [] if proven is None else [("unfulfilled-event", proven)]
+    check(f"{name}: the findings", found == wanted, found)
+    threads = sorted(thread["readable"] for thread in report["threads"])
+    wanted = [False] * (3 - readable) + [True] * readable
+    check(f"{name}: the threads that can be read", threads == wanted, threads)
+    shows(
+        f"{name}: the victim's row",
+        said["info omp threads"],
+        r"^\* .* 1/3 .*wait_taskwait" if readable == 3 else r"^\* .* unreadable",
+    )
+
+
+if "debug_info" in execute("readelf", "-S", RUNTIME_DIR / "libgomp.so.1").stdout:
+    for name, case in DAMAGE.items():
+        check_damage(name, *case)
+else:
+    unsupported("aimed damage needs a libgomp built with -g")
 
 WIPE_TABLE = "set var *(long long *) &gompd_layout = 0"
 with hung(program) as pid:
@@ -124,6 +168,8 @@ check("odd names in JSON", 'a"b\\N \033[31m$(touch x); é' in file, file)
 if shutil.which("dot"):
     drawn = execute("dot", "-Tsvg", "odd.dot")
     shows("odd names in DOT", drawn.stdout, r"a&quot;b\\N \\x1b\[31m")
+else:
+    unsupported("odd names in DOT need dot, from graphviz")
 
 # Neither looking nor any command may change the program.
 with hung(program) as pid:
