@@ -3,9 +3,8 @@
 
 import re
 
-from as_user import check
-
 import gdb
+from as_user import check
 
 # The frames of constructs and their callers come once each, and in this order.
 TO_MAIN = re.compile(

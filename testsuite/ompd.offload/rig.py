@@ -16,7 +16,7 @@ LIBGOMP = BUILD / "runtime/src/libgomp"
 GOMPD = os.environ["OMPD_GOMPD"]
 GCC_MAJOR = int(os.environ["OMPD_GCC_MAJOR"])
 CC = shlex.split(os.environ["OMPD_CC"])
-OPENMP = [*shlex.split(os.environ["OMPD_OPENMP_FLAGS"]), f"-I{TOP}"]
+OPENMP = [*shlex.split(os.environ["OMPD_OPENMP_FLAGS"]), f"-I{TOP}/include"]
 LINK = shlex.split(os.environ["OMPD_LINK_FLAGS"])
 
 
