@@ -732,7 +732,7 @@ frozen_at_event (void)
 {
   pthread_t thread;
   in_thread (freeze_and_fulfill, &thread);
-  omp_event_handle_t event;
+  omp_event_handle_t event = 0;
 #pragma omp task detach(event)
   {
     awaited = event;
