@@ -9,6 +9,7 @@
 #include "recording.h"
 #include "statement.h"
 #include "tracee.h"
+#include "truth.h"
 
 #define MAX_ENTITIES 4096
 

@@ -9,6 +9,7 @@
 
 #include "invariants.h"
 #include "model.h"
+#include "pace.h"
 #include "report.h"
 #include "symbols.h"
 #include <dlfcn.h>
@@ -273,7 +274,7 @@ main (int argc, char **argv)
 	   "ompd_initialize");
 
   const struct tracee_client client
-      = { started, forked, hit, stepped, thread_exited, exited };
+      = { started, forked, hit, stepped, thread_exited, exited, next_to_step };
   tracee_run (argv + optind, &client);
 
   set_scene ("the end");

@@ -5,7 +5,8 @@
 #ifndef STATEMENT_H
 #define STATEMENT_H
 
-#include "truth.h"
+#include <stddef.h>
+#include <stdint.h>
 
 #define MAX_RUNTIME_FRAMES 12
 
@@ -44,7 +45,8 @@ struct statement
   int line;
   /* From the omp_get_ routines.  */
   int thread_num, team_size, level, active_level;
-  truth_t subject;
+  /* A truth_t.  */
+  int subject;
   int number;
   int state;
   uint64_t address;

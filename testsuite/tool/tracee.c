@@ -2,7 +2,6 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "tracee.h"
-#include "pace.h"
 #include "report.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -325,7 +324,7 @@ advance (struct process *process)
 
   deliver_events (process);
   if (process->pace != PACE_FREE)
-    resume (next_to_step (process), PTRACE_SINGLESTEP);
+    resume (client->next_to_step (process), PTRACE_SINGLESTEP);
   else
     for (struct thread *thread = process->threads; thread;
 	 thread = thread->next)

@@ -67,6 +67,8 @@ struct tracee_client
    */
   void (*thread_exited) (struct thread *);
   void (*exited) (struct process *, int status);
+  /* Choose the thread of a paced process that takes the next step.  */
+  struct thread *(*next_to_step) (struct process *);
 };
 
 /* Run ARGV until it and its children have ended.  */

@@ -3,6 +3,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
+#include "truth.h"
 #include "statement.h"
 #include <assert.h>
 #include <dlfcn.h>
