@@ -124,6 +124,28 @@ gompd_initialize (unsigned long stacksize, int wait_policy)
 
 #endif /* !GOMPD_ON_DEVICE */
 
+#if GOMPD_LOCKS_NAME_OWNER
+
+/* Wait for MUTEX, of KIND.  The caller has SEEN that word in it, or 0 if the
+   thread had no serial number to try with.  */
+
+void
+gompd_mutex_lock_slow (gomp_mutex_t *mutex, int seen, int kind)
+{
+  int serial = gompd_lock_word ();
+
+  /* Once it has won, any thread finds its own name in the word.  Only here
+     does that mean that it waits for itself.  */
+  bool held = serial != GOMPD_NO_SERIAL && (seen == serial || seen == -serial);
+  GOMPD_WAIT_WITH (kind, object, mutex, gompd_wait.number = held);
+  if (seen != 0
+      || !__atomic_compare_exchange_n (mutex, &seen, serial, false,
+				       MEMMODEL_ACQUIRE, MEMMODEL_RELAXED))
+    gomp_mutex_lock_slow (mutex, seen);
+}
+
+#endif
+
 /* Publish the linked ACTIVITY in a thread that may be new to OpenMP.  */
 
 static void

@@ -1,5 +1,5 @@
-/* The hooks through which libgomp keeps the records of runtime/records.h.  Those
-   in capitals are declarations, and last to the end of their block.
+/* The hooks through which libgomp keeps the records of runtime/records.h.
+   Those in capitals are declarations, and last to the end of their block.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #ifndef OMPD_SUPPORT_H
@@ -216,6 +216,38 @@ gompd_lock_word (void)
   return gompd_self ()->serial;
 }
 
+/* For config/linux/mutex.c.  The word of a held mutex is its owner's serial
+   number in place of 1, and is negated in place of -1.  */
+
+#define gompd_mutex_is_quiet(word) ((word) > 0)
+#define gompd_mutex_word(word, without_owner) (word)
+
+/* The runtime's own mutexes have no wait on record, and name no owner.  */
+
+GOMPD_INLINE int
+gompd_mutex_waiter (void)
+{
+  const struct gompd_activity *top = gompd_self ()->link.top;
+  bool named = top && top->kind >= GOMPD_LOCK && top->kind <= GOMPD_ATOMIC;
+  return named ? gompd_self ()->serial : GOMPD_NO_SERIAL;
+}
+
+#define GOMPD_MUTEX_WAITER(self) int self = gompd_mutex_waiter ()
+
+/* Set the waiting flag of MUTEX, and return the word to sleep on.  If MUTEX
+   was free, take it for SELF and return 0.  */
+
+GOMPD_INLINE int
+gompd_mutex_set_waiting (int *mutex, int self)
+{
+  int seen = __atomic_load_n (mutex, MEMMODEL_RELAXED);
+  while (seen >= 0)
+    if (__atomic_compare_exchange_n (mutex, &seen, seen ? -seen : -self, false,
+				     MEMMODEL_ACQUIRE, MEMMODEL_RELAXED))
+      return -seen;
+  return seen;
+}
+
 /* As gomp_mutex_lock, for a MUTEX of KIND that the program can see.  */
 
 GOMPD_INLINE void
@@ -251,9 +283,9 @@ gompd_new_team (struct gomp_team *team)
   team->ompd.detached = NULL;
 }
 
-/* The runtime fills in only the parts of WS that its construct needs.  No
-   loop keeps this schedule, so it marks the other constructs.  */
-#define gompd_new_work_share(ws) ((ws)->sched = GFS_RUNTIME)
+/* Only a loop or sections give WS a schedule; the rest leave an old one.  */
+#define gompd_new_work_share(ws) ((ws)->ompd.schedule = GOMPD_NO_SCHEDULE)
+#define gompd_schedule(ws) ((ws)->ompd.schedule = (ws)->sched)
 
 /* The thread is about to leave TASK for TEAM, which will run FN.  */
 
@@ -292,16 +324,25 @@ gompd_parallel_run (void)
   gompd_pass (task_begin);
 }
 
-/* An old entry point, whose last argument is at LAST, returns for its caller
-   to run the body.  The caller's frame is sure to reach above the arguments,
+/* The bytes that a caller pushes for COUNT arguments, and pops afterwards.
+   Other machines keep room for them in the caller's frame.  */
+#if defined __x86_64__
+#define GOMPD_PUSHED(count) ((count) > 6 ? 8 * (count) -48 : 0)
+#elif defined __i386__
+#define GOMPD_PUSHED(count) (4 * (count))
+#else
+#define GOMPD_PUSHED(count) 0
+#endif
+
+/* An old entry point with so many ARGUMENTS returns for its caller to run the
+   body.  The caller's frame is sure to reach above those that it has pushed,
    and an odd address tells a debugger that the frame is not the runtime's.  */
 
 GOMPD_INLINE void
-gompd_parallel_return (const void *last)
+gompd_parallel_return (int arguments __attribute__ ((unused)))
 {
   uintptr_t frame = (uintptr_t) gompd_frame ();
-  if ((uintptr_t) last >= frame)
-    frame = ((uintptr_t) last | 15) + 1;
+  frame += (GOMPD_PUSHED (arguments) + 15) & -16;
   gompd_self ()->link.top->detail = (const void *) (frame | 1);
   gompd_stamp (gompd_self ());
 }
@@ -451,9 +492,10 @@ gompd_fulfill_detached (struct gomp_team *team, struct gomp_task *task)
     node->next->prev = node->prev;
 }
 
-/* A semaphore looks the same before its post and after the wait for it, so
-   the fact goes into a flag that an undeferred TASK has no other use for.  */
-#define gompd_fulfill_undeferred(task) ((task)->copy_ctors_done = true)
+/* The event of an undeferred TASK is a semaphore, which looks the same before
+   its post and after the wait for it.  */
+#define gompd_new_event(task) ((task)->ompd.fulfilled = false)
+#define gompd_fulfill_undeferred(task) ((task)->ompd.fulfilled = true)
 
 /* Teams and target regions that run on the host.  */
 
@@ -489,6 +531,7 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 #define GOMPD_WAIT(kind, object) ((void) 0)
 #define GOMPD_DETAILED_WAIT(kind, object, what) ((void) 0)
 #define GOMPD_BARRIER_WAIT(state) ((void) 0)
+#define GOMPD_MUTEX_WAITER(self) ((void) 0)
 #define GOMPD_WORKER(member) ((void) 0)
 #define GOMPD_TASK(kind, task, fn) ((void) 0)
 #define GOMPD_TEAMS_REGION(league, fn) ((void) 0)
@@ -500,13 +543,18 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 #define gompd_next_barrier(kind) ((void) 0)
 #define gompd_lock_word() 1
 #define gompd_mutex_lock(mutex, kind) gomp_mutex_lock (mutex)
+#define gompd_mutex_is_quiet(word) ((word) == 1)
+#define gompd_mutex_word(word, without_owner) (without_owner)
+#define gompd_mutex_set_waiting(mutex, self) \
+  __atomic_exchange_n (mutex, -1, MEMMODEL_ACQUIRE)
 #define gompd_ask_threads(count) ((void) 0)
 #define gompd_new_team(team) ((void) 0)
 #define gompd_new_work_share(ws) ((void) 0)
+#define gompd_schedule(ws) ((void) 0)
 #define gompd_parallel_begin(team, task, fn) ((void) 0)
 #define gompd_parallel_gather(team) ((void) 0)
 #define gompd_parallel_run() ((void) 0)
-#define gompd_parallel_return(last) ((void) 0)
+#define gompd_parallel_return(arguments) ((void) 0)
 #define gompd_parallel_close(team) ((void) 0)
 #define gompd_parallel_end(team) ((void) 0)
 #define gompd_member_begin(member, thr, data) ((void) 0)
@@ -514,6 +562,7 @@ gompd_found_devices (struct gomp_device_descr *devices, int count)
 #define gompd_member_end() ((void) 0)
 #define gompd_detach(team, task) ((void) 0)
 #define gompd_fulfill_detached(team, task) ((void) 0)
+#define gompd_new_event(task) ((void) 0)
 #define gompd_fulfill_undeferred(task) ((void) 0)
 #define gompd_team_begin(league) ((void) 0)
 #define gompd_target_teams(first, more) ((void) 0)

@@ -102,14 +102,25 @@ gompd_block_end (void)
 #endif
 }
 
-#undef GOMP_teams4
+void
+gompd_spin_begin (struct gompd_activity *wait, const void *semaphore)
+{
+  wait->object = semaphore;
+  gompd_wait_begin (wait, GOMPD_SEMAPHORE);
+}
+
+void
+gompd_spin_end (struct gompd_activity *wait)
+{
+  gompd_pop (wait);
+}
 
 bool
 GOMP_teams4 (unsigned num_teams_low, unsigned num_teams_high,
 	     unsigned thread_limit, bool first)
 {
-  bool more
-      = gompd_next_team (num_teams_low, num_teams_high, thread_limit, first);
+  bool more = GOMPD_WRAPPED (GOMP_teams4) (num_teams_low, num_teams_high,
+					   thread_limit, first);
 
   /* A launch can have more blocks than there are teams.  */
   if (more || !first)

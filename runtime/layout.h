@@ -136,6 +136,9 @@ enum gompd_life
 #define GOMPD_NO_SERIAL 1
 #define GOMPD_LOADER_SERIAL 2
 
+/* The schedule of a work share that is neither a loop nor sections.  */
+#define GOMPD_NO_SCHEDULE (-1)
+
 /* A thread's stamps count up from its serial number, shifted by this.  */
 #define GOMPD_STAMP_SHIFT 40
 

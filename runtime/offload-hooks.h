@@ -72,19 +72,10 @@ gompd_launch_pop (struct gompd_launch *launch)
   gompd_block_begin (team_malloc (gompd_block_size (count)), count, NULL, \
 		     gompd_arguments)
 
-/* A device has no slow path to hook: its semaphores spin in line.  */
-
-GOMPD_INLINE void
-gompd_sem_wait (gomp_sem_t *semaphore)
-{
-  GOMPD_WAIT (GOMPD_SEMAPHORE, semaphore);
-  gomp_sem_wait (semaphore);
-}
-#define gomp_sem_wait gompd_sem_wait
-
-/* Each back end has its own, with many ways out; runtime/accel.c wraps it.  */
-extern __typeof (GOMP_teams4) gompd_next_team;
-#define GOMP_teams4 gompd_next_team
+/* The back end's definition of NAME, which runtime/accel.c calls from its own.
+   It has many ways out, and they differ between releases.  */
+#define GOMPD_WRAPPED(name) gompd_wrapped_##name
+extern __typeof (GOMP_teams4) GOMPD_WRAPPED (GOMP_teams4);
 
 #endif /* GOMPD_ON_DEVICE */
 
@@ -93,6 +84,7 @@ extern __typeof (GOMP_teams4) gompd_next_team;
 #define GOMPD_DEVICE_WAIT(kind, device) ((void) 0)
 #define GOMPD_LAUNCH(device, fn) ((void) 0)
 #define GOMPD_GCN_ARGUMENTS(kernargs) ((void) 0)
+#define GOMPD_WRAPPED(name) name
 #define gompd_run_func(device) (device)->run_func
 #define gompd_async_run_func(device) (device)->async_run_func
 #define gompd_launch_end() ((void) 0)

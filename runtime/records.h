@@ -64,6 +64,19 @@ struct gompd_team
   unsigned requested;
 };
 
+/* Part of struct gomp_task.  This and the next lie in what was padding.  */
+struct gompd_task
+{
+  /* Set only in an undeferred task that has an event.  */
+  bool fulfilled;
+};
+
+/* Part of struct gomp_work_share.  */
+struct gompd_work_share
+{
+  int schedule;
+};
+
 /* This is apart from struct gomp_thread, which a target region on the host
    clears.  It must fit 64 bytes: the TLS of a dlopened libgomp comes out of a
    small reserve.  */
@@ -153,14 +166,29 @@ struct gompd_runtime
 };
 
 #define GOMPD_TEAM_RECORD struct gompd_team ompd;
+#define GOMPD_TASK_RECORD struct gompd_task ompd;
+#define GOMPD_WORK_SHARE_RECORD struct gompd_work_share ompd;
 #define GOMPD_DEVICE_RECORD struct gompd_device ompd;
 #define GOMPD_IMAGE_RECORD struct gompd_image ompd;
+
+#if GOMPD_ON_DEVICE
+/* A device's semaphores spin in line, in a header that precedes the hooks.  */
+extern void gompd_spin_begin (struct gompd_activity *, const void *);
+extern void gompd_spin_end (struct gompd_activity *);
+#define GOMPD_SEM_SPIN(sem)                       \
+  struct gompd_activity gompd_wait                \
+      __attribute__ ((cleanup (gompd_spin_end))); \
+  gompd_spin_begin (&gompd_wait, sem)
+#endif
 
 #else
 
 #define GOMPD_TEAM_RECORD
+#define GOMPD_TASK_RECORD
+#define GOMPD_WORK_SHARE_RECORD
 #define GOMPD_DEVICE_RECORD
 #define GOMPD_IMAGE_RECORD
+#define GOMPD_SEM_SPIN(sem) ((void) 0)
 
 #endif /* LIBGOMP_OMPD */
 #endif /* OMPD_RECORDS_H */

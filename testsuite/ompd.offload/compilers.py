@@ -68,7 +68,7 @@ def table_in_ptx(ptx):
 
 
 def test_nvptx_layout(ours, theirs):
-    offsets, sizes = table_in_ptx(ours["ompd-accel.o"])
+    offsets, sizes = table_in_ptx(ours["accel.o"])
     same(
         "nvptx: the emulator has the real table",
         table_by_host_compiler("nvptx"),
