@@ -7,6 +7,13 @@
 
 #define MAX_TABLE_SIZE 65536
 
+/* The last ids of the first release.  Older cores lack every later entry, so
+   these never rise.  */
+#define LAST_REQUIRED_ACCESS 166
+#define LAST_REQUIRED_SIZE 24
+#define LAST_REQUIRED_CONSTANT 38
+#define LAST_REQUIRED_VARIABLE 23
+
 /* The unit of the table, and the length of a variable's entry less its
    address.  */
 #define WORD sizeof (uint32_t)
@@ -131,8 +138,9 @@ load_sections (gompd_space_t *space, const unsigned char *table, uint32_t size)
 		       layout->variable);
 }
 
-/* Does the table have all that its GCC version must, with every field inside
-   its struct?  An array at the end of a struct starts at its size.  */
+/* Does the table have all that the first release gave for its GCC version,
+   with every field inside its struct?  An array at the end of a struct starts
+   at its size.  */
 
 static bool
 is_whole (const gompd_space_t *space)
@@ -151,12 +159,16 @@ is_whole (const gompd_space_t *space)
   if (gcc >= 14)              \
   check
 #define GOMPD_IF_AFFINITY(check)
-#define HAS_ACCESS(id, type, name, member) \
-  whole &= layout->access[id].present      \
-	   && layout->access[id].value <= SIZE (space, type);
-#define HAS_SIZE(id, type) whole &= layout->size[id].value != 0;
-#define HAS_CONSTANT(id, name) whole &= layout->constant[id].present;
-#define HAS_VARIABLE(id, name) whole &= layout->variable[id].present;
+#define HAS_ACCESS(id, type, name, member)                      \
+  whole &= layout->access[id].present                           \
+	       ? layout->access[id].value <= SIZE (space, type) \
+	       : id > LAST_REQUIRED_ACCESS;
+#define HAS_SIZE(id, type) \
+  whole &= layout->size[id].value != 0 || id > LAST_REQUIRED_SIZE;
+#define HAS_CONSTANT(id, name) \
+  whole &= layout->constant[id].present || id > LAST_REQUIRED_CONSTANT;
+#define HAS_VARIABLE(id, name) \
+  whole &= layout->variable[id].present || id > LAST_REQUIRED_VARIABLE;
 
   GOMPD_FOREACH_ACCESS (HAS_ACCESS)
   GOMPD_SIZES (HAS_SIZE)
