@@ -4,6 +4,8 @@
 
 project=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 supported_gcc=(12 13 14 15 16)
+# What add-to-gcc adds.  Each part needs only those before it.
+gcc_parts=(runtime library gdb tests tool)
 
 die() {
   echo "$*" >&2

@@ -31,6 +31,7 @@ if test -n "$with_multisubdir"; then
 fi
 AC_SUBST([gompd_runtimedir])
 
+## Part: tool
 # The gompd command goes in bindir, so it must be a program for this machine.
 AM_CONDITIONAL([GOMPD_COMMAND],
   [test -z "$with_multisubdir" && test "${with_cross_host:-no}" = no])
