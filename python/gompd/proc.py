@@ -6,6 +6,10 @@ from __future__ import annotations
 import contextlib
 import os
 
+from gompd import CannotLook
+
+_YAMA = "/proc/sys/kernel/yama/ptrace_scope"
+
 # In a stat file, counted from the field after the command's name.
 STATE, USER_TIME, SYSTEM_TIME, THREADS, START_TIME = 0, 11, 12, 17, 19
 
@@ -74,3 +78,18 @@ def has_signal_to_handle(pid: int) -> bool:
         if pending & _signal_mask(status, "SigCgt") & ~_signal_mask(status, "SigBlk"):
             return True
     return False
+
+
+def refusal(pid: int) -> CannotLook:
+    """Return the error for a process that may not be traced."""
+    owner = fields(f"/proc/{pid}/status").get("Uid", "0").split()[0]
+    if os.geteuid() not in (0, int(owner)):
+        cure = "it is another user's, so run gompd as that user or as root"
+    elif read(_YAMA).strip() not in (b"", b"0"):
+        cure = 'run gompd as root, or allow it with "sysctl kernel.yama.ptrace_scope=0"'
+    else:
+        cure = (
+            "it has privileges or is not dumpable, or a container forbids ptrace; "
+            "run gompd as root, with the capability SYS_PTRACE"
+        )
+    return CannotLook(f"cannot attach to process {pid} (not permitted); {cure}.")

@@ -52,3 +52,7 @@ def lines(report: Record) -> list[str]:
     if report["notes"]:
         paragraphs.append([f"Note: {note}" for note in report["notes"]])
     return [line for paragraph in paragraphs for line in ("", *paragraph)][1:]
+
+
+def failure(message: object) -> Record:
+    return {"schema": SCHEMA, "error": str(message), "findings": []}

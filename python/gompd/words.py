@@ -94,3 +94,9 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
         "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
         for row in rows
     ]
+
+
+def hidden(number: int, noun: str, indent: str = "") -> list[str]:
+    """Return the line for the NUMBER rows that "info omp NOUN" has left out."""
+    line = f'{indent}... and {number} more; "info omp {noun} -all" lists them.'
+    return [line] if number else []

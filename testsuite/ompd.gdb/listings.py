@@ -194,7 +194,7 @@ check("-all lists each thread", every.count("wait_lock") == 256, every)
 
 # Ctrl-C, pressed just as the library starts on a long list of tasks.
 INTERRUPT = (
-    "python from gompd.target import callbacks; import os, signal; "
+    "python from gompd.hosts.gdb import callbacks; import os, signal; "
     "check = callbacks._Call.check_progress; "
     "callbacks._Call.check_progress = "
     "lambda call: (os.kill(os.getpid(), signal.SIGINT), check(call))"

@@ -10,10 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import gompd
-from gompd.target import cuda, symbols
-
 import gdb
+import gompd
+from gompd.hosts.gdb import cuda, symbols
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE))

@@ -7,7 +7,7 @@ import os
 import sys
 
 import gompd
-from gompd import CannotLook
+from gompd import CannotLook, complain, launch
 
 USAGE = """\
 Usage: gompd run [--report DIR] PROGRAM [ARGS...]
@@ -35,12 +35,6 @@ See also "gompd COMMAND --help" and "man gompd".
 SUBCOMMANDS = ("run", "why", "gdb", "offload-flags")
 
 
-def complain(message: object) -> None:
-    from gompd import words
-
-    sys.stderr.write(words.as_text([f"gompd: {message}"]))
-
-
 def _dispatch(version: str, name: str = "", *arguments: str) -> int:
     if name in ("--help", "-h", "help"):
         sys.stdout.write(USAGE)
@@ -61,8 +55,6 @@ def main(
     command: str, runtime_dir: str, version: str, pipe: str, xfsz: str, *arguments: str
 ) -> None:
     """Run the tool.  The parameters before ARGUMENTS come from bin/gompd.c."""
-    from gompd.cli import launch
-
     gompd.runtime_dir = os.path.normpath(f"{os.path.dirname(command)}/{runtime_dir}")
     launch.remember_signals(pipe, xfsz)
     try:

@@ -11,8 +11,8 @@ import subprocess
 import sys
 
 import gompd
-from gompd import elf
-from gompd.cli import launch, loader
+from gompd import elf, launch
+from gompd.cli import loader
 
 # The system's gdbinit may have loaded the package of another installation.
 UNLOAD = (
@@ -64,7 +64,8 @@ def main(arguments: list[str]) -> int:
     for name, value in {**settings, **audit}.items():
         if b"\n" in value:
             raise launch.CannotStart(f"{name.decode()} has a line break; remove it.")
-    commands = [UNLOAD, launch.python_command("gompd", "register", gompd.runtime_dir)]
+    register = launch.python_command("gompd.commands", "register", gompd.runtime_dir)
+    commands = [UNLOAD, register]
     commands += [
         os.fsdecode(b"set environment %s=%s" % each) for each in settings.items()
     ]

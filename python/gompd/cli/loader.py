@@ -11,7 +11,7 @@ import subprocess
 
 import gompd
 from gompd import elf
-from gompd.cli.launch import CannotStart
+from gompd.launch import CannotStart
 
 Environment = dict[bytes, bytes]
 

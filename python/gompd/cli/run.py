@@ -7,8 +7,8 @@ import argparse
 import os
 
 import gompd
-from gompd import words
-from gompd.cli import complain, launch, loader, watching
+from gompd import complain, launch, words
+from gompd.cli import loader, watching
 
 
 def _is_of_our_machine(program: loader.Program) -> bool:

@@ -7,7 +7,7 @@ import argparse
 import contextlib
 import os
 
-from gompd.cli import launch
+from gompd import launch
 
 DEFAULT_GRACE = 300
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 
 # People wait for "gompd why PID", so it loads nothing slow before gdb has started.
 import _signal
+import contextlib
 import os
 import sys
 
-from gompd import CannotLook, words
-from gompd.cli import look, subjects
+from gompd import CannotLook, Interrupted, elf, words
+from gompd.looks import look, subjects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import argparse
 
+    from gompd.jobs.merge import Merge
     from gompd.report import Record
 
 _INTERRUPTIONS = {
@@ -59,6 +61,47 @@ def _is_one_pid(targets: list[str]) -> bool:
     return len(targets) == 1 and targets[0].isascii() and targets[0].isdigit()
 
 
+def _is_pid(target: str) -> bool:
+    """A directory may be named by a job's number."""
+    is_number = target.isascii() and target.isdigit()
+    return is_number and (
+        os.path.exists(f"/proc/{target}") or not os.path.isdir(target)
+    )
+
+
+def _is_reports(target: str) -> bool:
+    return not _is_pid(target) and (os.path.isdir(target) or target.endswith(".json"))
+
+
+def _is_elf(path: str) -> bool:
+    with contextlib.suppress(OSError, elf.NotElf), elf.File(path):
+        return True
+    return False
+
+
+def _asks_for_merge(targets: list[str]) -> bool:
+    """Tell whether the arguments of "gompd why" ask for a merge."""
+    if len(targets) == 2 and _is_elf(targets[0]):
+        return False  # A program and its core, whatever that is called.
+    return any(map(_is_reports, targets)) or (
+        len(targets) > 1 and all(map(_is_pid, targets))
+    )
+
+
+def _merge(targets: list[str], timeout: float) -> Merge:
+    from gompd.jobs.merge import Merge
+
+    merge = Merge()
+    for target in dict.fromkeys(targets):
+        if _is_pid(target):
+            merge.add_process(int(target), timeout)
+        elif os.path.isdir(target):
+            merge.add_directory(target)
+        else:
+            merge.add_file(target)
+    return merge
+
+
 def _look(options: argparse.Namespace) -> Record:
     how = look.Options(options.json, options.timeout, options.sysroot)
     targets = options.targets
@@ -78,7 +121,7 @@ def _look(options: argparse.Namespace) -> Record:
 
 
 def _interrupted(number: int, _frame: object) -> None:
-    raise CannotLook(f"interrupted by {_INTERRUPTIONS[number]}.")
+    raise Interrupted(f"interrupted by {_INTERRUPTIONS[number]}.")
 
 
 def _write(text: str) -> None:
@@ -108,17 +151,16 @@ def _tell(answer: Record, as_json: bool) -> int:
 
 def _explain(options: argparse.Namespace) -> int:
     from gompd import report
-    from gompd.jobs import merge
 
     try:
-        if merge.is_wanted(options.targets):
-            merged = merge.of(options.targets, options.timeout)
+        if _asks_for_merge(options.targets):
+            merged = _merge(options.targets, options.timeout)
             _write(merged.text(options.json))
             return merged.status()
         answer = _look(options)
     except CannotLook as error:
         if options.json:
-            _tell({"schema": report.SCHEMA, "error": str(error), "findings": []}, True)
+            _tell(report.failure(error), True)
         raise
     return _tell(answer, options.json)
 

@@ -9,22 +9,15 @@ import os
 
 import gdb
 import gompd
-from gompd.commands import (
-    control,
-    explain,
-    frame_filter,
-    functions,
-    info,
-    mi,
-    offload,
-    stack,
-)
+from gompd.commands import control, explain, frame_filter, functions, info, mi, stack
 
 
-def register() -> None:
+def register(runtime_dir: str) -> None:
+    """Add the commands to the running gdb."""
+    gompd.runtime_dir = runtime_dir
     # Else gdb would warn that it declines the hook that loads this package.
-    hook = os.path.realpath(f"{gompd.runtime_dir}/libgomp.so.1") + "-gdb.py"
+    hook = os.path.realpath(f"{runtime_dir}/libgomp.so.1") + "-gdb.py"
     if hook.isprintable() and ":" not in hook:
         gdb.execute(f"add-auto-load-safe-path {hook}")
-    for module in (explain, info, offload, stack, control, functions, frame_filter, mi):
+    for module in (explain, info, stack, control, functions, frame_filter, mi):
         module.register()

@@ -31,12 +31,12 @@ class Catch(base.Command):
         super().__init__()
 
     def run(self, argument: str) -> None:
-        from gompd.views import stops
+        from gompd.commands import catchpoints
 
         match = re.fullmatch(r"(begin\b|end\b)?\s*(?:if\b\s*(.+))?", argument)
         if match is None:
             raise self.misuse()
-        base.write(stops.catch(self._event, match[1] or "begin", match[2]))
+        base.write(catchpoints.catch(self._event, match[1] or "begin", match[2]))
 
 
 class Step(base.Command):
@@ -53,11 +53,11 @@ class Step(base.Command):
     repeats = True
 
     def run(self, argument: str) -> None:
-        from gompd.views import stops
+        from gompd.commands import stepping
 
         if argument:
             raise self.misuse()
-        base.write(stops.step())
+        base.write(stepping.step())
 
 
 class Thread(base.Command):
@@ -71,7 +71,7 @@ class Thread(base.Command):
     category = gdb.COMMAND_RUNNING
 
     def run(self, argument: str) -> None:
-        from gompd.views import cursor
+        from gompd.commands import cursor
 
         base.write(cursor.select_thread(self.number(argument) if argument else None))
 

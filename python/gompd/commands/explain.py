@@ -30,8 +30,8 @@ class Why(base.Command):
 
     def run(self, argument: str) -> None:
         from gompd import report
-        from gompd.target import process
-        from gompd.views import why
+        from gompd.explain import why
+        from gompd.hosts.gdb import process
 
         as_json = self.has_option(argument.replace("--", "-"))
         with process.examine(process.FINDINGS) as seen:
@@ -55,8 +55,8 @@ class Graph(base.Command):
 
     def run(self, argument: str) -> None:
         from gompd import words
-        from gompd.target import process
-        from gompd.views import graph
+        from gompd.explain import graph
+        from gompd.hosts.gdb import process
 
         is_quoted = argument[:1] in ("'", '"')
         path = gdb.string_to_argv(argument)[0] if is_quoted else argument

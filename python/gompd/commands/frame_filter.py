@@ -43,7 +43,7 @@ class Filter:
         if _is_being_applied() and not is_for_person:
             return False
 
-        from gompd.target import debugger, symbols
+        from gompd.hosts.gdb import debugger, symbols
 
         debugger.check_caches()
         return symbols.address_of("gompd_layout") is not None
@@ -53,7 +53,7 @@ class Filter:
         self._is_wanted = is_wanted
 
     def filter(self, frames: Iterable[object]) -> Iterable[object]:
-        from gompd.views import folding
+        from gompd.commands import folding
 
         return folding.fold(frames)
 

@@ -33,11 +33,11 @@ class IcvFunction(gdb.Function):
 
     def invoke(self, *arguments: gdb.Value) -> int:
         from gompd import CannotLook
-        from gompd.target import queries
+        from gompd.hosts.gdb import selection
 
         if arguments:
             raise gdb.GdbError(f"$_omp_{self._name} takes no arguments.")
-        with base.plain_errors(), queries.selected_thread() as query:
+        with base.plain_errors(), selection.selected_thread() as query:
             value = query.number(self._icv)
             if value is None and query.has_failed:
                 raise CannotLook("the thread's OpenMP state is unreadable.")
@@ -52,10 +52,12 @@ class If(gdb.Function):
     "catch omp ... if" uses it to look past the runtime's frames."""
 
     def invoke(self, *conditions: gdb.Value) -> int:
-        from gompd.views import stops
+        from gompd.commands import catchpoints
 
         with base.plain_errors():
-            return int(stops.holds([condition.string() for condition in conditions]))
+            return int(
+                catchpoints.holds([condition.string() for condition in conditions])
+            )
 
 
 def register() -> None:

@@ -16,7 +16,7 @@ class InfoOmp(base.Prefix):
 
 
 class Listing(base.Command):
-    """Prints lines(process, show_all) of the view that has the command's name."""
+    """Prints lines(process, show_all) of the listing that has the command's name."""
 
     keywords: tuple[str, ...] = ("-all",)
     needs_all_tasks = False
@@ -24,17 +24,37 @@ class Listing(base.Command):
     follows_focus = False
 
     def run(self, argument: str) -> None:
-        from gompd.target import process
-        from gompd.views import focus
+        from gompd.commands.listings import focus
+        from gompd.explain import limits
+        from gompd.hosts.gdb import process
 
         show_all = self.has_option(argument)
-        view = importlib.import_module(f"gompd.views.{self.name.split()[-1]}")
+        subject = self.name.split()[-1]
+        view = importlib.import_module(f"gompd.commands.listings.{subject}")
         detail = process.TASKS if self.needs_all_tasks else process.STACKS
         in_focus = focus.lines() if self.follows_focus else []
         with process.examine(detail) as seen:
-            notes = [f"Note: {note}" for note in seen.notes()]
+            notes = [f"Note: {note}" for note in limits.notes(seen)]
             lines = in_focus + view.lines(seen, show_all) + notes
         base.write(lines)
+
+
+class Lookup(Listing):
+    """A listing that can also describe what one expression stands for."""
+
+    def run(self, argument: str) -> None:
+        if not argument or argument.startswith("-"):
+            super().run(argument)
+        else:
+            base.write(self.describe(argument))
+
+    def describe(self, argument: str) -> list[str]:
+        raise NotImplementedError
+
+    def complete(self, text: str, word: str | None) -> list[str] | int:
+        if text.startswith("-"):
+            return super().complete(text, word)
+        return int(gdb.COMPLETE_EXPRESSION)
 
 
 class Threads(Listing):
@@ -73,7 +93,7 @@ class Tasks(Listing):
     needs_all_tasks = True
 
 
-class Locks(Listing):
+class Locks(Lookup):
     """List locks and criticals, with their owners and waiters.
     Usage: info omp locks [-all | EXPRESSION]
     The list has those that a thread waits for, and the held ones that the variables
@@ -82,13 +102,10 @@ class Locks(Listing):
 
     name = "info omp locks"
 
-    def run(self, argument: str) -> None:
-        if not argument or argument.startswith("-"):
-            super().run(argument)
-            return
-
-        from gompd.target import process, variables
-        from gompd.views import locks, phrases
+    def describe(self, argument: str) -> list[str]:
+        from gompd.commands.listings import locks
+        from gompd.explain import phrases
+        from gompd.hosts.gdb import process, variables
 
         address, kind = variables.lock_denoted_by(gdb.parse_and_eval(argument))
         with process.examine(process.STACKS) as seen:
@@ -96,14 +113,39 @@ class Locks(Listing):
             if lock is None:
                 raise CannotLook(f"cannot read a lock at {address:#x}.")
             narrator = phrases.Narrator(seen)
-            narrator.names.of_lock(lock, argument)
-            lines = locks.table(narrator, [lock])
-        base.write(lines)
+            narrator.lock_name(lock, argument)
+            return locks.table(narrator, [lock])
 
-    def complete(self, text: str, word: str | None) -> list[str] | int:
-        if text.startswith("-"):
-            return super().complete(text, word)
-        return int(gdb.COMPLETE_EXPRESSION)
+
+class Devices(Listing):
+    """List the devices, and the target regions that are under way.
+    Usage: info omp devices [-all]
+    Each device has its kind and state, and what it does for which thread.
+    Regions that fell back to the host come last, with the reason.
+    Like regions share a row.  With -all, each has its own.
+    """
+
+    name = "info omp devices"
+    needs_all_tasks = True
+
+
+class Mappings(Lookup):
+    """List the host's memory that is mapped to a device.
+    Usage: info omp mappings [-all | EXPRESSION]
+    "Count" is the reference count.  A long list is cut short, unless with -all.
+    With EXPRESSION, say whether and where that is mapped.  A pointer stands for what
+    it points to, and a number for an address; "*p@100" stands for 100 elements.
+    """
+
+    name = "info omp mappings"
+
+    def describe(self, argument: str) -> list[str]:
+        from gompd.commands.listings import mappings
+        from gompd.hosts.gdb import process
+
+        start, size = mappings.denoted_by(gdb.parse_and_eval(argument))
+        with process.examine(process.STACKS) as seen:
+            return mappings.lines_for(seen, argument, start, size)
 
 
 class Icvs(base.Command):
@@ -115,12 +157,12 @@ class Icvs(base.Command):
     name = "info omp icvs"
 
     def run(self, argument: str) -> None:
-        from gompd.views import icvs
+        from gompd.commands.listings import icvs
 
         base.write(icvs.lines(argument.lower()))
 
     def choices(self) -> Iterable[str]:
-        from gompd.views import icvs
+        from gompd.commands.listings import icvs
 
         try:
             return [icv["name"] for icv in icvs.records()]
@@ -130,5 +172,5 @@ class Icvs(base.Command):
 
 def register() -> None:
     InfoOmp("info omp", gdb.COMMAND_STATUS)
-    for command in (Threads, Regions, Tasks, Locks, Icvs):
+    for command in (Threads, Regions, Tasks, Locks, Devices, Mappings, Icvs):
         command()

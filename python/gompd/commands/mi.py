@@ -21,40 +21,29 @@ def _for_mi(value: object) -> object:
 
 
 def _result(name: str) -> object:
-    from gompd.target import process
-    from gompd.views import (
-        backtrace,
-        cursor,
-        devices,
-        icvs,
-        locks,
-        phrases,
-        records,
-        why,
-    )
+    from gompd.commands import cursor
+    from gompd.commands.listings import icvs, locks
+    from gompd.explain import offload, phrases, records, why
+    from gompd.hosts.gdb import process
 
     if name == "icvs":
         return {"icvs": icvs.records()}
     if name == "backtrace":
-        with cursor.current_stack() as (entries, _):
-            return {"stack": [backtrace.record(*each) for each in enumerate(entries)]}
-    detail = {
-        "why": process.FINDINGS,
-        "tasks": process.TASKS,
-        "devices": process.TASKS,
-    }.get(name, process.STACKS)
+        with cursor.current_stack() as (_, entries, _):
+            return {"stack": [cursor.record(*each) for each in enumerate(entries)]}
+    details = {"tasks": process.TASKS, "devices": process.TASKS}
+    detail = process.FINDINGS if name == "why" else details.get(name, process.STACKS)
     with process.examine(detail) as seen:
         narrator = phrases.Narrator(seen)
         if name == "why":
             return why.make_report(seen, full=True)
         if name == "devices":
-            return devices.tables(narrator)
+            return offload.tables(seen)
         if name == "threads":
             return {name: [records.thread(narrator, row) for row in seen.threads]}
         if name == "locks":
-            return {
-                name: [records.lock(narrator, x) for x in locks.all_locks(narrator)]
-            }
+            found = locks.all_locks(seen, narrator)
+            return {name: [records.lock(narrator, row) for row in found]}
         if name == "regions":
             return {name: [records.region(row) for row in seen.regions]}
         return {name: [records.task(row) for row in seen.tasks]}

@@ -19,11 +19,12 @@ class Backtrace(base.Command):
     category = gdb.COMMAND_STACK
 
     def run(self, argument: str) -> None:
-        from gompd.views import backtrace, cursor
+        from gompd.commands import cursor
+        from gompd.explain import backtrace
 
         count = self.number(argument) if argument else None
-        with cursor.current_stack() as (entries, _):
-            lines = backtrace.lines(entries[:count])
+        with cursor.current_stack() as (seen, entries, _):
+            lines = backtrace.lines(seen, entries[:count])
         base.write(lines)
 
 
@@ -39,7 +40,7 @@ class Up(base.Command):
     direction = 1
 
     def run(self, argument: str) -> None:
-        from gompd.views import cursor
+        from gompd.commands import cursor
 
         count = self.number(argument) if argument else 1
         base.write(cursor.move(self.direction * count))

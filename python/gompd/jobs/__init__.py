@@ -1,2 +1,7 @@
 # Batch jobs: the watcher of "gompd run --report", and merging its reports.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from collections import namedtuple
+
+# The options of "gompd run".  GRACE is in seconds, and so is TIMEOUT unless None.
+Options = namedtuple("Options", "directory timeout kills grace")

@@ -9,13 +9,12 @@ from collections import deque
 from collections.abc import Callable
 
 from gompd import CannotLook, report
-from gompd.jobs import reports
 from gompd.jobs.family import Member
 
 TYPE_CHECKING = False  # A healthy job's watcher never needs these.
 if TYPE_CHECKING:
-    from gompd.cli.look import Look
-    from gompd.cli.subjects import Subject
+    from gompd.looks.look import Look
+    from gompd.looks.subjects import Subject
 
 _LOOK_SECONDS = 300
 # Further processes are copied when their turn comes, if they are still there.
@@ -31,7 +30,7 @@ class _Entry:
         self.afterwards: list[Callable[[], None]] = []
 
     def copy(self, since: float | None = None) -> Subject:
-        from gompd.cli import subjects
+        from gompd.looks import subjects
 
         if self.subject is None:
             if not self.member.is_alive():
@@ -78,7 +77,7 @@ class Backlog:
         return [self._look.fileno()] if self._look else []
 
     def _report(self, entry: _Entry) -> report.Record | None:
-        from gompd.cli import look
+        from gompd.looks import look
 
         try:
             if self._look is None:
@@ -90,7 +89,7 @@ class Backlog:
                 return self._look.report(0)
         except (CannotLook, OSError) as error:
             is_unseen = entry.subject is None and not entry.member.is_alive()
-            return reports.failure(ENDED_FIRST if is_unseen else error)
+            return report.failure(ENDED_FIRST if is_unseen else error)
         return None
 
     def advance(self) -> None:

@@ -1,24 +1,25 @@
-# Many reports as one: ranks with the same story share an entry, the odd one first.
+# Many reports as one: ranks with the same facts share an entry, the odd one first.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 
-from gompd import CannotLook, elf, report, words
-from gompd.cli import look, subjects
-from gompd.jobs import ranks, reports, story
+from gompd import CannotLook, Interrupted, report, words
+from gompd.explain import gist
+from gompd.jobs import ranks, reports
+from gompd.looks import look, subjects
 
 _MAX_ENTRIES = 20
 
 
 class _Entry:
-    """The processes that tell one story.  Only the first one's report is kept."""
+    """The processes with the same facts.  Only the first one's report is kept."""
 
-    def __init__(self, first: story.Story, record: report.Record) -> None:
-        self.story = first
+    def __init__(self, first: gist.Gist, record: report.Record) -> None:
+        self.gist = first
+        gist.told(first)  # Let a damaged report fail now.
         self.has_same_threads = True
         self.is_proven = reports.is_proven(record)
         self.is_examined = report.is_conclusive(record)
@@ -31,7 +32,7 @@ class _Entry:
 
     def record(self) -> report.Record:
         return {
-            "story": story.told(self.story, self.has_same_threads),
+            "story": gist.told(self.gist, self.has_same_threads),
             "proven": self.is_proven,
             "processes": sorted(self.processes, key=lambda p: p["rank"] or 0),
         }
@@ -87,11 +88,11 @@ class Merge:
     def _add(self, record: report.Record, file: str | None, is_of_all: bool) -> None:
         """IS_OF_ALL says that every rank of RECORD's job should have a report."""
         _check(record)
-        batch, told = record["batch"], story.of(record)
+        batch, told = record["batch"], gist.of(record)
         job = self._jobs.get(batch["job"]) or _Job(batch["job"])
-        key = told.text, len(told.threads)
+        key = told.facts, len(told.threads)
         entry = job.entries.get(key) or _Entry(told, record)
-        entry.has_same_threads &= set(told.threads) == set(entry.story.threads)
+        entry.has_same_threads &= set(told.threads) == set(entry.gist.threads)
         entry.processes.append(
             {
                 "host": batch["host"],
@@ -137,10 +138,9 @@ class Merge:
         known = reports.circumstances(pid, ranks.of_process(pid), "asked")
         try:
             record = look.at(subjects.process(pid), look.Options(timeout=timeout))
+        except Interrupted:
+            raise
         except CannotLook as error:
-            # A signal to gompd itself must end the whole command.
-            if str(error).startswith("interrupted"):
-                raise
             self._reject(str(pid), error)
         else:
             self._add({**known, **record}, None, False)
@@ -193,42 +193,3 @@ class Merge:
         if any(entry.is_proven for entry in entries):
             return 1
         return 0 if any(entry.is_examined for entry in entries) else 2
-
-
-def _is_pid(target: str) -> bool:
-    """A directory may be named by a job's number."""
-    is_number = target.isascii() and target.isdigit()
-    return is_number and (
-        os.path.exists(f"/proc/{target}") or not os.path.isdir(target)
-    )
-
-
-def _is_reports(target: str) -> bool:
-    return not _is_pid(target) and (os.path.isdir(target) or target.endswith(".json"))
-
-
-def _is_elf(path: str) -> bool:
-    with contextlib.suppress(OSError, elf.NotElf), elf.File(path):
-        return True
-    return False
-
-
-def is_wanted(targets: list[str]) -> bool:
-    """Tell whether the arguments of "gompd why" ask for a merge."""
-    if len(targets) == 2 and _is_elf(targets[0]):
-        return False  # A program and its core, whatever that is called.
-    return any(map(_is_reports, targets)) or (
-        len(targets) > 1 and all(map(_is_pid, targets))
-    )
-
-
-def of(targets: list[str], timeout: float) -> Merge:
-    merge = Merge()
-    for target in dict.fromkeys(targets):
-        if _is_pid(target):
-            merge.add_process(int(target), timeout)
-        elif os.path.isdir(target):
-            merge.add_directory(target)
-        else:
-            merge.add_file(target)
-    return merge

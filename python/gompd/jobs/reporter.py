@@ -75,7 +75,7 @@ class Reporter:
         # SIGKILL may come sooner than gdb, so first write what is known.
         for member, facts in known.items():
             if is_crash or not member.has_report:
-                self.save(member, {**reports.failure(ENDED_FIRST), **facts})
+                self.save(member, {**report.failure(ENDED_FIRST), **facts})
 
     def _file(
         self,

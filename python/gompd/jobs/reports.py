@@ -39,10 +39,6 @@ def circumstances(
     }
 
 
-def failure(message: object) -> report.Record:
-    return {"schema": report.SCHEMA, "error": str(message), "findings": []}
-
-
 def is_proven(record: report.Record) -> bool:
     """A crash is certain even if the process could not be examined."""
     crashed = record["batch"]["reason"] == "crash"

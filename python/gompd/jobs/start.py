@@ -9,13 +9,10 @@ import ctypes
 import os
 import shutil
 import socket
-from collections import namedtuple
 
 import gompd
-from gompd.cli import complain, launch
-
-# The options of "gompd run".  GRACE is in seconds, and so is TIMEOUT unless None.
-Options = namedtuple("Options", "directory timeout kills grace")
+from gompd import complain, launch
+from gompd.jobs import Options
 
 # AddressSanitizer starts only if the first library has "libasan.so" in its name.
 # Linked statically, it refuses a file that has, so this is a link to gompd-watch.so.

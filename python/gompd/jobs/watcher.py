@@ -13,10 +13,10 @@ import socket
 import time
 
 from gompd import proc
+from gompd.jobs import Options
 from gompd.jobs.family import Family, Member
 from gompd.jobs.reporter import Reporter, say_once
 from gompd.jobs.signals import WARNINGS, Inbox, Notice
-from gompd.jobs.start import Options
 from gompd.jobs.vigil import Vigil
 
 _TICK = 1.0

@@ -1,0 +1,263 @@
+# Taking a snapshot of one runtime through gompd.h, and reading its tables.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from ctypes import byref, c_char_p, c_int64, c_uint64, c_void_p, sizeof
+
+from gompd.binding import header as h
+from gompd.binding import queries
+from gompd.binding.queries import OK, Runtime
+from gompd.model import rows
+from gompd.model.code import NativeThread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    Row = TypeVar("Row")
+
+# omp_sched_t is omp.h's, and libgomp has 0 for "runtime".
+_SCHEDULES = dict(enumerate(("runtime", "static", "dynamic", "guided", "auto")))
+_LOCK_KINDS = {
+    **h.gompd_lock_kind_t,
+    h.gompd_lock_simple: "lock",
+    h.gompd_lock_nest: "nest-lock",
+}
+_DEVICES = {h.OMPD_DEVICE_KIND_CUDA: "nvptx", h.GOMPD_DEVICE_KIND_AMDGCN: "amdgcn"}
+_OF_TARGET = h.gompd_finding_device_wait, h.gompd_finding_host_fallback
+
+
+def _word(names: dict[int, str], value: int) -> str:
+    """Name an enumerator, which a later library may have added."""
+    return names.get(value, "unknown")
+
+
+def _known(number: int) -> int | None:
+    return None if number == h.GOMPD_NONE else number
+
+
+def _at(table: Sequence[Row], index: int) -> Row | None:
+    return table[index] if 0 <= index < len(table) else None
+
+
+class Snapshot(rows.Tables):
+    """The tables of RUNTIME.  FACTS has a gompd_native_thread_t's fields per native."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        flags: int,
+        natives: Sequence[NativeThread] = (),
+        facts: Sequence[dict[str, int]] = (),
+        runtime_count: int = 0,
+    ) -> None:
+        self.runtime = runtime
+        self._handle = c_void_p()
+        native = h.gompd_native_thread_t
+        threads = (native * len(facts))(*(native(**each) for each in facts))
+        request = h.gompd_request_t(sizeof(h.gompd_request_t), flags, runtime_count)
+        request.thread_count, request.threads = len(facts), ctypes.addressof(threads)
+        request.thread_size = sizeof(native)
+        status = runtime.call(
+            "gompd_take_snapshot", runtime.space, byref(request), byref(self._handle)
+        )
+        if status != OK:
+            raise runtime.unreadable(status)
+        runtime.release_later("gompd_rel_snapshot", self._handle)
+        self._read_tables(natives)
+
+    def _rows(self, noun: str) -> list[Any]:
+        """Return a copy of each gompd_NOUN_row_t in gompd_table_NOUNs."""
+        table = getattr(h, f"gompd_table_{noun}s")
+        row = getattr(h, f"gompd_{noun}_row_t")
+        start, count, stride = c_void_p(), c_uint64(), c_uint64()
+        results = byref(start), byref(count), byref(stride)
+        status = self.runtime.call("gompd_get_table", self._handle, table, *results)
+        if status != OK or not count.value:
+            return []
+        data = ctypes.string_at(start, count.value * stride.value)
+        offsets = range(0, len(data), stride.value)
+        return [row.from_buffer_copy(data, offset) for offset in offsets]
+
+    def _read_tables(self, natives: Sequence[NativeThread]) -> None:
+        threads, regions, tasks, locks = map(
+            self._rows, ("thread", "region", "task", "lock")
+        )
+        self.threads = [rows.Thread() for _ in threads]
+        self.regions = [rows.Region() for _ in regions]
+        self.tasks = [rows.Task() for _ in tasks]
+        self.locks = [rows.Lock() for _ in locks]
+        self._loops = [self._loop(row) for row in self._rows("loop")]
+        self._events: dict[int, rows.Event] = {}
+        self._states = queries.state_names(self.runtime)
+        for index, (thread, row) in enumerate(zip(self.threads, threads)):
+            self._fill_thread(thread, _at(natives, index), row)
+        for region, row in zip(self.regions, regions):
+            self._fill_region(region, row)
+        for task, row in zip(self.tasks, tasks):
+            self._fill_task(task, row)
+        for lock, row in zip(self.locks, locks):
+            self._fill_lock(lock, row)
+            if lock.owner is not None:
+                lock.owner.holds.append(lock)
+        for row in self._rows("depend"):
+            kind = _word(h.gompd_depend_kind_t, row.kind)
+            self.tasks[row.task].depends.append((kind, row.address))
+        for row in self._rows("ordering"):
+            self.tasks[row.after].predecessors.append(self.tasks[row.before])
+        self.devices = [self._device(*each) for each in enumerate(self._rows("device"))]
+        self.targets = [self._target(row) for row in self._rows("target")]
+        self.edges = list(self._edges())
+        parts = self._rows("part")
+        self.findings = [self._finding(row, parts) for row in self._rows("finding")]
+
+    def _fill_thread(
+        self, thread: rows.Thread, native: NativeThread | None, row: Any
+    ) -> None:
+        thread.native = native
+        thread.lwp = native.lwp if native else row.lwp
+        thread.is_openmp = bool(row.flags & h.GOMPD_THREAD_OPENMP)
+        thread.is_worker = bool(row.flags & h.GOMPD_THREAD_WORKER)
+        thread.is_stuck = bool(row.flags & h.GOMPD_THREAD_STUCK)
+        thread.readable = row.status == OK or not thread.is_openmp
+        if row.status != OK:
+            row = type(row)(*[h.GOMPD_NONE] * len(row._fields_))
+            row.wait = h.gompd_wait_none
+        unnamed_state = "undefined" if thread.readable else "unreadable"
+        thread.state = self._states.get(row.state, unnamed_state)
+        thread.wait = _word(h.gompd_wait_t, row.wait)
+        thread.lock = _at(self.locks, row.lock)
+        thread.task = _at(self.tasks, row.task)
+        thread.region = _at(self.regions, row.region)
+        thread.thread_num, thread.place = _known(row.thread_num), _known(row.place)
+        thread.stack_size = _known(row.stack_size)
+        if thread.lock is not None:
+            thread.lock.waiters.append(thread)
+
+    def _fill_region(self, region: rows.Region, row: Any) -> None:
+        region.readable = row.status == OK
+        region.is_cancelled = bool(row.flags & h.GOMPD_REGION_CANCELLED)
+        region.lacks_tasks = bool(row.flags & h.GOMPD_REGION_TASKS_MISSING)
+        region.kind = _word(h.ompd_team_generator_t, row.generator)
+        region.enclosing = _at(self.regions, row.enclosing)
+        region.thread = _at(self.threads, row.thread)
+        region.encountering_task = _at(self.tasks, row.encountering_task)
+        region.function = row.function
+        region.level, region.active_level = _known(row.level), _known(row.active_level)
+        region.size, region.requested = _known(row.size), _known(row.requested)
+        region.limited_by = _word(h.gompd_limit_t, max(row.limited_by, 0))
+        first, size = row.first_task, region.size or 0
+        region.members = list(self.tasks[first : first + size]) if first >= 0 else []
+
+    def _fill_task(self, task: rows.Task, row: Any) -> None:
+        task.readable = row.status == OK
+        task.is_final = bool(row.flags & h.GOMPD_TASK_FINAL)
+        task.is_orphaned = bool(row.flags & h.GOMPD_TASK_ORPHANED)
+        task.awaits_event = bool(row.flags & h.GOMPD_TASK_EVENT_PENDING)
+        task.is_stuck = bool(row.flags & h.GOMPD_TASK_STUCK)
+        task.kind = _word(h.gompd_task_kind_t, row.kind)
+        task.state = _word(h.gompd_task_state_t, row.state)
+        task.region = _at(self.regions, row.region)
+        task.thread = _at(self.threads, row.thread)
+        task.thread_num = _known(row.thread_num)
+        task.generating_task = _at(self.tasks, row.generating_task)
+        task.scheduling_task = _at(self.tasks, row.scheduling_task)
+        task.function, task.priority = row.function, row.priority
+        task.exit_frame, task.enter_frame = row.exit_frame, row.enter_frame
+        task.loop = _at(self._loops, row.loop)
+
+    def _fill_lock(self, lock: rows.Lock, row: Any) -> None:
+        lock.address, lock.kind = row.address, _word(_LOCK_KINDS, row.kind)
+        lock.state = _word(h.gompd_lock_state_t, row.state)
+        lock.owner = _at(self.threads, row.owner) if lock.state == "held" else None
+
+    def _loop(self, row: Any) -> rows.Loop:
+        loop = rows.Loop()
+        loop.schedule = _word(_SCHEDULES, row.schedule)
+        loop.chunk_size, loop.remaining = _known(row.chunk_size), _known(row.remaining)
+        return loop
+
+    def _device(self, number: int, row: Any) -> rows.Device:
+        device, state = rows.Device(), _word(h.gompd_device_state_t, row.state)
+        device.number, device.id, device.readable = number, row.id, row.status == OK
+        device.kind = _word(_DEVICES, row.kind)
+        device.state = state if device.readable else "unreadable"
+        device.shares_memory = bool(row.flags & h.GOMPD_DEVICE_SHARED_MEMORY)
+        device.is_busy = bool(row.flags & h.GOMPD_DEVICE_BUSY)
+        device.lacks_mappings = bool(row.flags & h.GOMPD_DEVICE_MAPPINGS_MISSING)
+        return device
+
+    def _target(self, row: Any) -> rows.Target:
+        target, state = rows.Target(), _word(h.gompd_target_state_t, row.state)
+        target.readable, target.function = row.status == OK, row.function
+        target.state = state if target.readable else "unreadable"
+        target.fallback = _word(h.gompd_fallback_t, row.fallback)
+        target.device = _at(self.devices, row.device)
+        target.thread = _at(self.threads, row.thread)
+        target.task = _at(self.tasks, row.task)
+        target.region = _at(self.regions, row.region)
+        return target
+
+    def _mapping(self, row: Any) -> rows.Mapping:
+        mapping = rows.Mapping()
+        mapping.device, mapping.size = self.devices[row.device], row.size
+        mapping.host_address = row.host_address
+        mapping.device_address = row.device_address
+        mapping.is_declared = bool(row.flags & h.GOMPD_MAPPING_DECLARED)
+        mapping.references = None if row.references < 0 else row.references
+        return mapping
+
+    def _node(self, kind: int, index: int) -> rows.Node | None:
+        name = _word(h.gompd_node_t, kind)
+        if name == "barrier":
+            return self.regions[index].barrier
+        if name == "event":
+            return self._events.setdefault(index, rows.Event(self.tasks[index]))
+        is_row = name in ("thread", "task", "lock")
+        return getattr(self, f"{name}s")[index] if is_row else None
+
+    def _edges(self) -> Iterator[rows.Edge]:
+        for row in self._rows("edge"):
+            waiter = self._node(row.from_node, getattr(row, "from"))
+            awaited = self._node(row.to_node, row.to)
+            if waiter is not None and awaited is not None:
+                edge = rows.Edge()
+                edge.waiter, edge.awaited = waiter, awaited
+                edge.on_cycle = bool(row.flags & h.GOMPD_EDGE_CYCLE)
+                edge.is_stuck = bool(row.flags & h.GOMPD_EDGE_STUCK)
+                yield edge
+
+    def _finding(self, row: Any, parts: list[Any]) -> rows.Finding:
+        finding, name = rows.Finding(), c_char_p()
+        self.runtime.call("gompd_get_finding_name", row.kind, byref(name))
+        finding.kind = (name.value or b"unknown").decode()
+        finding.is_stuck = bool(row.stuck)
+        finding.value, finding.limit = row.value, row.limit
+        finding.region = _at(self.regions, row.region)
+        finding.target = self.targets[row.value] if row.kind in _OF_TARGET else None
+        finding.causes, finding.waiters, finding.bystanders = [], [], []
+        for part in parts[row.first_part : row.first_part + row.part_count]:
+            role = _word(h.gompd_role_t, part.role)
+            if node := self._node(part.node, part.index):
+                getattr(finding, f"{role}s", []).append(node)
+        return finding
+
+    def mappings(self) -> tuple[list[rows.Mapping], Sequence[rows.Device]]:
+        if not self.devices:
+            return [], []
+        new = Snapshot(self.runtime, h.GOMPD_REQUEST_MAPPINGS)
+        return [new._mapping(row) for row in new._rows("mapping")], new.devices
+
+    def read_lock(self, address: int, kind: str) -> rows.Lock | None:
+        """Describe the lock at ADDRESS, which no thread need be waiting for."""
+        state, owner = c_int64(), c_int64()
+        arguments = self._handle, c_uint64(address), byref(state), byref(owner)
+        if self.runtime.call("gompd_get_lock_owner", *arguments) != OK:
+            return None
+        lock = rows.Lock()
+        self._fill_lock(lock, h.gompd_lock_row_t(address, state=state, owner=owner))
+        lock.kind = kind
+        return lock

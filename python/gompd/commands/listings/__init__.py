@@ -1,0 +1,2 @@
+# The text of the "info omp" commands.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1

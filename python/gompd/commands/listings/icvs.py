@@ -1,0 +1,39 @@
+# "info omp icvs": the internal control variables, as the selected thread sees them.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+from gompd import CannotLook, report, words
+from gompd.binding import queries
+from gompd.hosts.gdb import selection
+
+# Older spellings, which the library offers for older tools.
+_OLD_PREFIX, _OLD_NAMES = "ompd-", ("implicit-task-var",)
+
+
+def records(part_of_name: str = "") -> list[report.Record]:
+    with selection.selected_thread() as query:
+        return [
+            {
+                "name": name,
+                "scope": queries.SCOPES.get(scope, "unknown"),
+                "value": query.string(name),
+            }
+            for name, (_, scope) in sorted(queries.icvs(query.runtime).items())
+            if part_of_name in name
+            and not (name.startswith(_OLD_PREFIX) or name in _OLD_NAMES)
+        ]
+
+
+def lines(part_of_name: str) -> list[str]:
+    rows = [
+        (
+            icv["name"],
+            icv["scope"],
+            "<unavailable>" if icv["value"] is None else icv["value"],
+        )
+        for icv in records(part_of_name)
+    ]
+    if not rows:
+        raise CannotLook(f'no ICV has "{part_of_name}" in its name.')
+    return words.table([("ICV", "Scope", "Value"), *rows])

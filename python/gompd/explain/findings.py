@@ -1,0 +1,43 @@
+# Which words go with which kind of finding.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+from collections import namedtuple
+
+from gompd.explain import crashes, hangs, hazards, offload
+from gompd.explain.participants import Account, details
+from gompd.explain.phrases import Narrator
+from gompd.model.rows import Finding
+
+
+def _unknown(narrator: Narrator, finding: Finding) -> Account:
+    verdict = "Deadlock" if finding.is_stuck else "Warning"
+    return Account(f"{verdict}: {finding.kind}.", details(narrator, finding), "")
+
+
+# ACCOUNT tells the whole finding.  In a merge, GIST stands for it, with {who} for
+# its causes.  Without one, its NAME is said to hold up its waiters.  A finding that
+# proves nothing is told there only if its GIST says what the causes are {doing}.
+Kind = namedtuple("Kind", "account gist name", defaults=(_unknown, "", ""))
+
+_KINDS = {
+    "crash": Kind(crashes.crash, "crash{signal} in {who}"),
+    "stack-overflow": Kind(crashes.stack_overflow, "stack overflow in {who}"),
+    "lock-cycle": Kind(hangs.lock_cycle, "lock cycle [in|between] {who}"),
+    "abandoned-lock": Kind(hangs.abandoned_lock),
+    "barrier-mismatch": Kind(hangs.barrier_mismatch),
+    "unfulfilled-event": Kind(hangs.unfulfilled_event),
+    "ordered-stall": Kind(hangs.ordered_stall),
+    "forked-child": Kind(hangs.forked_child, name="a fork from a process with threads"),
+    "straggler": Kind(hangs.straggler, "the team waits for {who}, which {doing}"),
+    "short-team": Kind(hazards.short_team),
+    "oversubscribed": Kind(hazards.oversubscribed),
+    "two-runtimes": Kind(hazards.two_runtimes),
+    "device-wait": Kind(offload.device_wait),
+    "host-fallback": Kind(offload.host_fallback),
+}
+
+
+def kind(name: str) -> Kind:
+    return _KINDS.get(name, Kind())

@@ -1,0 +1,57 @@
+# The words for what a look has not seen, and for what a proof takes for granted.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+from gompd.explain.participants import in_place
+from gompd.explain.phrases import Narrator, who
+from gompd.model.positions import is_background
+from gompd.model.process import Process
+from gompd.model.rows import Finding, Lock
+
+
+def assumption(narrator: Narrator, finding: Finding) -> list[str]:
+    """Return a line if a thread could yet end FINDING, by breaking OpenMP's rule."""
+    locks = (node for node in finding.causes if isinstance(node, Lock))
+    if not (finding.is_stuck and any(x.kind in ("lock", "nest-lock") for x in locks)):
+        return []
+    able = [
+        thread
+        for thread in narrator.process.threads
+        if thread.native is not None
+        and not (thread.is_stuck or thread.wait or thread.state == "idle")
+        and not is_background(narrator.process, thread)
+    ]
+    rule = "This rests on OpenMP's rule that only the owner unsets a lock"
+    return [f"  {rule}; {who(able)} could still run."] if able else []
+
+
+def nothing_proven(narrator: Narrator) -> str:
+    """Return the first line of a report that has no finding about any thread."""
+    process, unseen = narrator.process, []
+    if not process.is_complete():
+        unseen.append("the memory that is missing or damaged")
+    if process.other_runtimes:
+        unseen.append("the waits in another OpenMP runtime")
+    unseen.append("waits outside OpenMP, as for a pthread mutex or in MPI")
+    crash = ", and there is no crash" if process.is_complete() else ""
+    return f"No deadlock is proven{crash}. Not seen: {'; '.join(unseen)}."
+
+
+def faults(narrator: Narrator) -> list[str]:
+    """Return a note on each signal that the program has yet to handle."""
+    return [
+        f"{who([thread])} has got {fault.name}{in_place(narrator, [thread])}, and "
+        'there is a handler for it; "continue" shows whether the program survives.'
+        for thread in narrator.process.threads
+        if thread.native is not None and (fault := thread.native.fault)
+    ]
+
+
+def notes(process: Process) -> list[str]:
+    """Return what the user must know to trust the answer."""
+    damage = (
+        "some of the runtime's data is missing, damaged or was being changed; "
+        "it is marked as unreadable, and no finding rests on it."
+    )
+    return process.notes() + ([] if process.is_readable() else [damage])

@@ -1,0 +1,201 @@
+# How threads, places in the code, tasks and regions are put into words.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from gompd import words
+from gompd.model import stitch
+from gompd.model.code import Site
+from gompd.model.positions import Positions
+from gompd.model.process import Process
+from gompd.model.rows import CRITICAL_PREFIX, Construct, Lock, Region, Task, Thread
+
+_MAX_CALLERS = 4
+
+_WAITS = {
+    "barrier": "at a barrier",
+    "region-end": "at the end of the region",
+    "pool": "for the thread pool",
+    "children": "at a taskwait",
+    "taskgroup": "at the end of a taskgroup",
+    "dependences": "for the tasks that it depends on",
+    "event": "for the event of a detached task",
+    "ordered": "for a turn at ordered",
+    "doacross": "for an earlier iteration, at ordered depend(sink)",
+    "target": "for a device",
+}
+
+
+def line_of(site: Site) -> str:
+    return f"{os.path.basename(site.file)}:{site.line}" if site.line else ""
+
+
+def function_of(site: Site) -> str:
+    return site.function or f"{site.address:#x}"
+
+
+def place(site: Site) -> str:
+    """Return "transfer at bank.c:11", or as much as is known."""
+    if site.line:
+        return f"{function_of(site)} at {line_of(site)}"
+    if site.module is None or (site.function and site.module.is_program):
+        return function_of(site)
+    return f"{function_of(site)} in {site.module.name}"
+
+
+def construct(name: str, of: Construct) -> str:
+    """Return "parallel region at bank.c:21, in main"."""
+    if not of.function:
+        return name
+    site = of.origin
+    if site.line:
+        return f"{name} at {line_of(site)}, in {function_of(site)}"
+    return f"{name} {'in' if site.function else 'at'} {place(site)}"
+
+
+def region(of: Region) -> str:
+    if of.kind == "program":
+        return "serial code"
+    if of.started_in:
+        return f"{of.kind} region in {of.started_in}"
+    return construct(f"{of.kind} region", of)
+
+
+def task(of: Task) -> str:
+    if of.kind == "initial" and not of.function:
+        return "initial task"
+    if not of.is_explicit:
+        return "implicit task of the " + construct(of.construct, of)
+    return construct("detached task" if of.awaits_event else of.construct, of)
+
+
+def thread_numbers(threads: Sequence[Thread]) -> str:
+    """Return the host's numbers for THREADS."""
+    numbers = [thread.number for thread in threads if thread.number is not None]
+    return words.ranges(numbers) or f"LWP {words.ranges(t.lwp for t in threads)}"
+
+
+def team_shape(thread: Thread) -> tuple[object, ...]:
+    """Return what threads must share to be named together."""
+    team = thread.team
+    return (team.function, team.size, team.level) if team else ()
+
+
+def who(threads: Sequence[Thread]) -> str:
+    """Return "Thread 3 (OpenMP 2/4)" or "Threads 2, 4 (OpenMP 1, 3 of 4)"."""
+    name = f"{words.plural(len(threads), 'Thread')} {thread_numbers(threads)}"
+    team = threads[0].team
+    if team is None or team.size is None or len(set(map(team_shape, threads))) > 1:
+        return name
+    numbers = {t.thread_num for t in threads if t.thread_num is not None}
+    separator = "/" if len(numbers) == 1 else " of "
+    level = f", level {team.level}" if (team.level or 0) > 1 else ""
+    return f"{name} (OpenMP {words.ranges(numbers)}{separator}{team.size}{level})"
+
+
+def sentence(threads: Sequence[Thread], predicate: str) -> str:
+    """Return THREADS as the subject of PREDICATE, which has "[one|many]" verbs."""
+    return f"{who(threads)} {words.agree(len(threads), predicate)}"
+
+
+class Narrator:
+    """Says what the threads of PROCESS are doing, and where."""
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        stitch.name_regions(process)
+        self.position = Positions(process).__getitem__
+        self._locks: dict[Lock, str] = {}
+        self._addresses_by_name: dict[str, int] = {}
+
+    def _name(self, lock: Lock) -> str:
+        if lock.kind == "critical":
+            return "the unnamed critical"
+        if lock.kind == "atomic":
+            return "the lock of atomic"
+        if lock.kind == "named-critical":
+            symbol = self.process.symbol_at(lock.address)
+            if symbol is not None and symbol[0].startswith(CRITICAL_PREFIX):
+                return f"critical ({symbol[0].removeprefix(CRITICAL_PREFIX)})"
+            return f"the critical at {lock.address:#x}"
+        threads = [lock.owner, *lock.waiters] if lock.owner else lock.waiters
+        name = self.process.name_of(lock.address, threads, is_lock=True)
+        return name or f"the lock at {lock.address:#x}"
+
+    def lock_name(self, lock: Lock, known_as: str = "") -> str:
+        if lock not in self._locks:
+            name = known_as or self._name(lock)
+            # A parameter's name may stand for another lock in each thread.
+            if self._addresses_by_name.setdefault(name, lock.address) != lock.address:
+                name = f"{name} at {lock.address:#x}"
+            self._locks[lock] = name
+        return self._locks[lock]
+
+    def site(self, thread: Thread) -> Site | None:
+        """Return where THREAD is, or else where its task begins."""
+        site = self.position(thread).site
+        if site is None and thread.task is not None and thread.task.function:
+            return thread.task.origin
+        return site
+
+    def where(self, thread: Thread) -> str:
+        position = self.position(thread)
+        if thread.wait == "region-end":
+            return ""
+        if position.site is None:
+            site = self.site(thread)
+            return place(site) if site else ""
+        if thread.wait and position.inner is not None:
+            return f"{place(position.inner)}, from {place(position.site)}"
+        return place(position.site)
+
+    def called_from(self, thread: Thread) -> str:
+        """Return the calls from the start of THREAD's task to where it is."""
+        callers = [
+            site
+            for site in self.position(thread).callers
+            if site.line or (site.function and not site.is_outlined)
+        ]
+        texts = [place(site) for site in callers]
+        if len(texts) > _MAX_CALLERS:
+            texts[_MAX_CALLERS - 1 : -1] = ["..."]
+        chain = "called from " + ", from ".join(texts) if texts else ""
+        if thread.task is not None and thread.task.is_explicit:
+            return ", ".join(filter(None, [chain, f"in the {task(thread.task)}"]))
+        return chain
+
+    def awaited(self, thread: Thread) -> str:
+        """Return what follows "waits", or nothing if THREAD does not."""
+        if thread.lock is not None:
+            return f"for {self.lock_name(thread.lock)}"
+        return _WAITS.get(thread.wait, "in the runtime" if thread.wait else "")
+
+    def activity(self, thread: Thread) -> str:
+        """Return a predicate for THREAD, with "[one|many]" for each verb."""
+        if not thread.readable:
+            return "[is|are] unreadable"
+        if thread.native is None:
+            return "[has|have] ended"
+        if thread.wait:
+            return f"[waits|wait] {self.awaited(thread)}"
+        if thread.state == "idle":
+            return "[is|are] idle"
+        position = self.position(thread)
+        if position.other_runtime:
+            return f"[is|are] in the other runtime {position.other_runtime}"
+        if position.wants_gil:
+            return "[waits|wait] for Python's GIL"
+        return (
+            f"[is|are] in {position.call_name}" if position.call else "[is|are] running"
+        )
+
+    def doing(self, thread: Thread) -> str:
+        """Likewise, with the locks that it holds."""
+        held = words.series([self.lock_name(lock) for lock in thread.holds])
+        activity = self.activity(thread)
+        if thread.holds == [thread.lock]:
+            activity = "and [waits|wait] for it again"
+        return f"[holds|hold] {held}, {activity}" if held else activity

@@ -1,0 +1,133 @@
+# Threads, regions, tasks and locks as plain data, for JSON and for MI.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+from gompd import report
+from gompd.explain.phrases import Narrator
+from gompd.model import positions, rows
+from gompd.model.code import Site
+
+
+def _id(row: rows.Region | rows.Task | rows.Lock | None) -> int | None:
+    return None if row is None else row.id
+
+
+def _number(thread: rows.Thread | None) -> int | None:
+    return None if thread is None else thread.number
+
+
+def location(site: Site | None) -> report.Record | None:
+    if site is None:
+        return None
+    return {
+        "function": site.function or None,
+        "file": site.file or None,
+        "line": site.line or None,
+        "module": site.module.path if site.module else None,
+    }
+
+
+def origin(row: rows.Construct) -> report.Record | None:
+    return location(row.origin) if row.function else None
+
+
+def thread(narrator: Narrator, row: rows.Thread) -> report.Record:
+    return {
+        "id": row.number,
+        "lwp": row.lwp,
+        "readable": row.readable,
+        "openmp": row.is_openmp,
+        "thread_num": row.thread_num,
+        "level": row.region.level if row.region else None,
+        "state": row.state,
+        "wait": row.wait or None,
+        "lock": _id(row.lock),
+        "stuck": row.is_stuck,
+        "background": positions.is_background(narrator.process, row),
+        "region": _id(row.region),
+        "task": _id(row.task),
+        "place": row.place,
+        "location": location(narrator.site(row)),
+        "call": None if row.wait else narrator.position(row).call_name or None,
+    }
+
+
+def region(row: rows.Region) -> report.Record:
+    loop = next((task.loop for task in row.members if task.loop), None)
+    return {
+        "id": row.id,
+        "readable": row.readable,
+        "kind": row.kind,
+        "enclosing": _id(row.enclosing),
+        "level": row.level,
+        "size": row.size,
+        "requested": row.requested,
+        "limited_by": row.limited_by or None,
+        "cancelled": row.is_cancelled,
+        "threads": [_number(task.thread) for task in row.members],
+        "loop": loop
+        and {
+            "schedule": loop.schedule,
+            "chunk_size": loop.chunk_size,
+            "remaining": loop.remaining,
+        },
+        "location": origin(row),
+    }
+
+
+def task(row: rows.Task) -> report.Record:
+    return {
+        "id": row.id,
+        "readable": row.readable,
+        "kind": row.kind,
+        "state": row.state,
+        "stuck": row.is_stuck,
+        "region": _id(row.region),
+        "thread": _number(row.thread),
+        "parent": _id(row.generating_task),
+        "depends": [{"kind": kind, "address": hex(at)} for kind, at in row.depends],
+        "after": [other.id for other in row.predecessors],
+        "location": origin(row),
+    }
+
+
+def lock(narrator: Narrator, row: rows.Lock) -> report.Record:
+    return {
+        "id": row.id,
+        "name": narrator.lock_name(row),
+        "address": hex(row.address),
+        "kind": row.kind,
+        "state": row.state,
+        "owner": _number(row.owner),
+        "waiters": [waiter.number for waiter in row.waiters],
+    }
+
+
+def part(node: rows.Node) -> report.Record:
+    if isinstance(node, rows.Thread):
+        return {"type": "thread", "id": node.number}
+    if isinstance(node, rows.Task):
+        return {"type": "task", "id": node.id}
+    if isinstance(node, rows.Lock):
+        return {"type": "lock", "id": node.id}
+    if isinstance(node, rows.Barrier):
+        return {"type": "barrier", "id": node.region.id}
+    assert isinstance(node, rows.Event)
+    return {"type": "event", "id": node.task.id}
+
+
+def edge(row: rows.Edge) -> report.Record:
+    ends = {"from": part(row.waiter), "to": part(row.awaited)}
+    return {**ends, "cycle": row.on_cycle, "stuck": row.is_stuck}
+
+
+def tables(narrator: Narrator) -> report.Record:
+    process = narrator.process
+    return {
+        "threads": [thread(narrator, row) for row in process.threads],
+        "regions": [region(row) for row in process.regions],
+        "tasks": [task(row) for row in process.tasks],
+        "locks": [lock(narrator, row) for row in process.locks],
+        "edges": [edge(row) for row in process.edges],
+    }

@@ -1,0 +1,146 @@
+# Asking gdb: commands, memory, the selected thread, and what may be remembered.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+
+import gdb
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+# What gdb raises when a value is optimised out, unreadable or of an odd type.
+UNREADABLE = (RuntimeError, TypeError, ValueError, OverflowError)
+
+_caches: list[Callable[[], None]] = []
+_cached_for: tuple[int, int] | None = None
+
+
+def cached(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Remember FUNCTION's results until the process or its files change."""
+    remembering = functools.cache(function)
+    _caches.append(remembering.cache_clear)
+    return remembering
+
+
+def _forget(_event: object = None) -> None:
+    for clear in _caches:
+        clear()
+
+
+gdb.events.new_objfile.connect(_forget)
+gdb.events.free_objfile.connect(_forget)
+gdb.events.clear_objfiles.connect(_forget)
+gdb.events.exited.connect(_forget)
+
+
+def check_caches() -> None:
+    """Forget what was learnt of another process than the selected one."""
+    global _cached_for
+    inferior = gdb.selected_inferior()
+    if _cached_for != (inferior.num, inferior.pid):
+        _cached_for = (inferior.num, inferior.pid)
+        _forget()
+
+
+def text(get: Callable[[], str | None]) -> str:
+    """Return GET's string, even if gdb's host-charset cannot decode it."""
+    try:
+        return get() or ""
+    except UnicodeDecodeError as error:
+        return error.object.decode("utf-8", "backslashreplace")
+
+
+def attribute(owner: object, name: str) -> str:
+    return text(lambda: getattr(owner, name))
+
+
+def guarded(items: Iterator[Result]) -> Iterator[Result]:
+    """Yield ITEMS until gdb fails to read one."""
+    with contextlib.suppress(*UNREADABLE):
+        yield from items
+
+
+def run(command: str) -> str:
+    return text(lambda: gdb.execute(command, to_string=True))
+
+
+def attempt(command: str) -> str:
+    """Return COMMAND's output, or nothing if it fails."""
+    thread = gdb.selected_thread()
+    if thread is not None and thread.is_running():
+        # This may be a breakpoint's condition.  There, any error out of
+        # gdb.execute makes gdb stop waiting for the program.
+        with contextlib.suppress(gdb.error):
+            return run(f"frame apply 1 -s -q {command}")
+    with contextlib.suppress(gdb.error):
+        return run(command)
+    return ""
+
+
+def architecture() -> str:
+    return str(gdb.selected_inferior().architecture().name())
+
+
+@cached
+def is_big_endian() -> bool:
+    return "big endian" in run("show endian")
+
+
+@cached
+def pointer_size() -> int:
+    byte = gdb.selected_inferior().architecture().integer_type(8)
+    return int(byte.pointer().sizeof)
+
+
+def as_address(value: gdb.Value) -> int:
+    return int(value) & ((1 << 8 * pointer_size()) - 1)
+
+
+def as_number(data: bytes) -> int:
+    return int.from_bytes(data, "big" if is_big_endian() else "little")
+
+
+def read_word(address: int) -> int:
+    return as_number(gdb.selected_inferior().read_memory(address, pointer_size()))
+
+
+def word_at(address: int) -> int | None:
+    with contextlib.suppress(*UNREADABLE):
+        return read_word(address)
+    return None
+
+
+def is_readable(address: int) -> bool:
+    try:
+        gdb.selected_inferior().read_memory(address, 1)
+    except gdb.MemoryError:
+        return False
+    return True
+
+
+def switch_to(thread: gdb.InferiorThread) -> None:
+    # Even a switch to the same thread makes gdb unwind its stack anew.
+    if gdb.selected_thread() is not thread:
+        thread.switch()
+
+
+@contextlib.contextmanager
+def keeping_selection() -> Iterator[None]:
+    """Put back the user's thread and frame afterwards."""
+    thread, frame = gdb.selected_thread(), None
+    with contextlib.suppress(gdb.error):
+        frame = gdb.selected_frame()
+    try:
+        yield
+    finally:
+        if thread is not None and thread.is_valid():
+            switch_to(thread)
+            if frame is not None and frame.is_valid():
+                frame.select()

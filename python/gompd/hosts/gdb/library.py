@@ -1,0 +1,118 @@
+# Loading libgompd, from no place that the debugged program chooses alone.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import fnmatch
+import functools
+import os
+from collections.abc import Callable, Iterator
+
+import gdb
+import gompd
+from gompd import CannotLook
+from gompd.binding import queries
+from gompd.binding.queries import OK
+from gompd.hosts.gdb import callbacks, debugger, refusals, symbols
+
+API_VERSION = 202411
+NAME = "libgompd.so.1"
+_MAX_LOCATIONS = 16
+_MAX_PATH = 4096
+
+
+@functools.cache
+def _load(path: str) -> ctypes.PyDLL | None:
+    try:
+        # The callbacks need the interpreter's lock, so keep it.
+        library, version = ctypes.PyDLL(path), ctypes.c_int64(API_VERSION)
+        status = library.ompd_initialize(version, ctypes.byref(callbacks.TABLE))
+        return library if status == OK and library.gompd_get_table else None
+    except (OSError, AttributeError):
+        return None
+
+
+def _named_by_program() -> list[str]:
+    variable = symbols.address_of("ompd_dll_locations")
+    characters = gdb.selected_inferior().architecture().integer_type(8).pointer()
+    paths = []
+    try:
+        array = debugger.read_word(variable) if variable else 0
+        for index in range(_MAX_LOCATIONS if array else 0):
+            entry = debugger.read_word(array + index * debugger.pointer_size())
+            if not entry:
+                break
+            name = gdb.Value(entry).cast(characters)
+            path = bytearray()
+            while len(path) < _MAX_PATH and int(name[len(path)]):
+                path.append(int(name[len(path)]) & 0xFF)
+            paths.append(os.fsdecode(bytes(path)))
+    except gdb.error:
+        pass
+    return paths
+
+
+def _is_in_safe_path(path: str) -> bool:
+    debug_dirs = gdb.parameter("debug-file-directory") or ""
+    setting = gdb.parameter("auto-load safe-path") or ""
+    setting = setting.replace("$debugdir", debug_dirs)
+    setting = setting.replace("$datadir", gdb.parameter("data-directory"))
+    for entry in filter(None, setting.split(":")):
+        pattern = os.path.realpath(os.path.expanduser(entry)).rstrip("/").split("/")
+        parts = path.split("/")
+        if len(parts) >= len(pattern) and all(map(fnmatch.fnmatchcase, parts, pattern)):
+            return True
+    return False
+
+
+def _trusted_paths() -> Iterator[str]:
+    yield os.path.realpath(os.path.join(gompd.runtime_dir, NAME))
+    for path in _named_by_program():
+        if os.path.isabs(path) and _is_in_safe_path(os.path.realpath(path)):
+            yield os.path.realpath(path)
+    yield NAME
+
+
+def _candidates() -> Iterator[ctypes.PyDLL]:
+    """Yield our own library, then others in case the runtime is newer than it."""
+    for path in _trusted_paths():
+        library = _load(path)
+        if library is not None:
+            yield library
+
+
+@debugger.cached
+def _known_icvs(_layout: int) -> dict[str, tuple[int, int]]:
+    return {}
+
+
+class Runtime(queries.Runtime):
+    """The runtime whose table is at LAYOUT, open until CLEANUP ends."""
+
+    free = staticmethod(callbacks.free)
+    read_device: Callable[..., bytes] | None = None
+
+    def __init__(self, layout: int, cleanup: contextlib.ExitStack) -> None:
+        self.layout, self.known_icvs = layout, _known_icvs(layout)
+        self.space, self.cleanup = ctypes.c_void_p(), cleanup
+        status = None
+        for self.library in _candidates():
+            context, result = ctypes.c_void_p(layout), ctypes.byref(self.space)
+            status = self.call("ompd_process_initialize", context, result)
+            if status == OK:
+                self.release_later("ompd_rel_address_space_handle", self.space)
+                return
+        if status is None:
+            raise CannotLook(
+                f"cannot load {gompd.runtime_dir}/{NAME}; install gompd again."
+            )
+        raise self.unreadable(status)
+
+    def call(self, routine: str, *arguments: object) -> int:
+        with callbacks.serving(self.layout, self.read_device):
+            return int(getattr(self.library, routine)(*arguments))
+
+    def unreadable(self, status: int) -> Exception:
+        return refusals.unreadable(self.layout, status)

@@ -1,0 +1,113 @@
+# The program and its libraries, and whether they are the ones that were loaded.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import os
+import re
+
+import gdb
+from gompd import elf
+from gompd.core import Core
+from gompd.hosts.gdb import debugger
+from gompd.model import code
+
+_BUILD_ID = ".note.gnu.build-id"
+_SECTION = re.compile(r"^\t(0x\w+) - (0x\w+) is (\.\S+)(?: in (.*))?$", re.M)
+_CORE_FILE = re.compile(r"^Local core dump file:\n\t`(.*)',\s+file type", re.M)
+
+
+class Module(code.Module):
+    def __init__(self, path: str, is_program: bool) -> None:
+        super().__init__(path, is_program)
+        self.sections: dict[str, range] = {}
+
+    def was_replaced(self) -> bool:
+        """Tell whether the file on disk is another build than the loaded one."""
+        dump = core()
+        if dump is not None and not (dump.is_truncated and not self.is_program):
+            with contextlib.suppress(OSError, elf.NotElf):
+                return dump.rules_out(self.path)
+        with contextlib.suppress(gdb.error, OSError, elf.NotElf):
+            return self._differs_from_memory()
+        return False
+
+    def _differs_from_memory(self) -> bool:
+        read = gdb.selected_inferior().read_memory
+        note, objfile = self.sections.get(_BUILD_ID), _objfiles().get(self.path)
+        if note is not None and objfile is not None and objfile.build_id is not None:
+            return objfile.build_id not in bytes(read(note.start, len(note))).hex()
+        with elf.File(self.path) as image:
+            expected, dynamic = image.after_header(), image.of_type(elf.PT_DYNAMIC)
+        if not (expected and dynamic and ".dynamic" in self.sections):
+            return False
+        bias = self.sections[".dynamic"].start - dynamic[0].address
+        header = bias + image.of_type(elf.PT_LOAD)[0].address
+        return bytes(read(header + elf.HEADER_SIZE, len(expected))) != expected
+
+    def may_be_rebuilt(self) -> bool:
+        """Tell whether the file is newer than the core, and has no id to go by."""
+        dump = core()
+        if dump is None or _BUILD_ID in self.sections:
+            return False
+        with contextlib.suppress(OSError):
+            return os.path.getmtime(self.path) > dump.time
+        return False
+
+
+@debugger.cached
+def _objfiles() -> dict[str, gdb.Objfile]:
+    return {debugger.attribute(o, "username"): o for o in reversed(gdb.objfiles())}
+
+
+@debugger.cached
+def _files() -> str:
+    return debugger.run("info files")
+
+
+@debugger.cached
+def modules() -> list[Module]:
+    program = debugger.attribute(gdb.current_progspace(), "filename")
+    found: dict[str, Module] = {}
+    for start, end, name, path in _SECTION.findall(_files()):
+        if path not in found:
+            found[path] = Module(path or program, not path)
+        found[path].sections[name] = range(int(start, 16), int(end, 16))
+    return list(found.values())
+
+
+@debugger.cached
+def _spans() -> tuple[list[int], list[tuple[int, Module]]]:
+    spans = sorted(
+        (min(s.start for s in sections), max(s.stop for s in sections), index)
+        for index, module in enumerate(modules())
+        for sections in [module.sections.values()]
+    )
+    return [span[0] for span in spans], [(end, modules()[i]) for _, end, i in spans]
+
+
+def module_at(address: int) -> Module | None:
+    starts, rest = _spans()
+    index = bisect.bisect_right(starts, address) - 1
+    return rest[index][1] if index >= 0 and address < rest[index][0] else None
+
+
+@debugger.cached
+def core() -> Core | None:
+    match = _CORE_FILE.search(_files())
+    with contextlib.suppress(OSError, elf.NotElf):
+        return Core(match[1]) if match else None
+    return None
+
+
+def is_mapped(address: int) -> bool:
+    dump = core()
+    return bool(dump and dump.was_mapped(address)) or debugger.is_readable(address)
+
+
+@debugger.cached
+def missing_libraries() -> list[str]:
+    """Return the libraries that the process has loaded and gdb has not."""
+    return re.findall(r"^\s+No\s+(/.*)$", debugger.run("info sharedlibrary"), re.M)

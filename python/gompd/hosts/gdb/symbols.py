@@ -1,0 +1,184 @@
+# Names for addresses and addresses for names, in any language, with or without -g.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+import gdb
+from gompd.hosts.gdb import debugger
+
+# What GCC appends to the functions that it makes of a construct's body.
+_OUTLINED = re.compile(r"\._omp_(fn|cpyfn)\.\d+")
+_CLONE = re.compile(r" \[clone [^]]*\]|(\.[a-z_]+(\.\d+)?)+$|\.\d+$")
+_MODULE_MEMBER = re.compile(r"__([a-z]\w*?)_MOD_(\w+)$")
+_SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section ")
+
+
+@debugger.cached
+def symbol_at(address: int) -> tuple[str, int] | None:
+    """Return the linker symbol that covers ADDRESS, and the offset into it."""
+    # gdb would take a name with a dot for Ada's, and rewrite it.
+    command = f"info symbol {address:#x}"
+    answer = debugger.run(f"with print demangle off -- {command}")
+    if answer.startswith("_Z"):
+        answer = debugger.run(f"with print demangle on -- {command}")
+    match = _SYMBOL.match(answer)
+    return (match[1], int(match[2] or 0)) if match else None
+
+
+@debugger.cached
+def address_of(name: str) -> int | None:
+    """Return the address of the global NAME, which is ours, not the program's."""
+    match = re.search(r" (0x[0-9a-f]+)", debugger.attempt(f"info address {name}"))
+    return int(match[1], 16) if match else None
+
+
+def addresses_matching(pattern: str) -> set[int]:
+    """Return the linker symbols, of every module, that match PATTERN.  Slow."""
+    # All other commands give the first of several symbols that share a name.
+    listing = debugger.run("maintenance print msymbols")
+    found = re.findall(rf"^\[ *\d+\] \w (0x[0-9a-f]+) (?:{pattern}) ", listing, re.M)
+    return {int(address, 16) for address in found}
+
+
+@debugger.cached
+def definitions_of(function: str) -> list[int]:
+    """Return an address in each definition of FUNCTION, stubs left out."""
+    if not re.fullmatch(r"[A-Za-z_]\w*", function, re.ASCII):
+        return []
+    try:
+        places = gdb.decode_line(function)[1] or ()
+    except gdb.error:
+        return []
+    return [
+        place.pc
+        for place in places
+        if place.pc and "@plt" not in (symbol_at(place.pc) or ("", 0))[0]
+    ]
+
+
+def is_outlined(name: str) -> bool:
+    return _OUTLINED.search(name) is not None
+
+
+def _without_parameters(name: str) -> str:
+    signature = name.removesuffix(" const")
+    # An inlined function's name comes without them.
+    if not signature.endswith(")") or signature.endswith("operator()"):
+        return name
+    depth = 0
+    for index in reversed(range(len(signature))):
+        depth += {")": 1, "(": -1}.get(signature[index], 0)
+        if depth == 0:
+            return signature[:index]
+    return name
+
+
+def _without_result(name: str) -> str:
+    """Drop the type that stands before the name of a function template."""
+    start = depth = 0
+    for index, character in enumerate(name.partition("operator")[0]):
+        depth += (character in "<({[") - (character in ">)}]")
+        if character == " " and depth == 0 and not name.startswith(" const::", index):
+            start = index + 1
+    return name[start:] if name.endswith(">") else name
+
+
+def source_name(symbol: str) -> str:
+    """Return the name that the programmer gave to the linker's SYMBOL."""
+    name = _without_result(_without_parameters(_CLONE.sub("", symbol))) or symbol
+    member = _MODULE_MEMBER.match(name)
+    return f"{member[1]}::{member[2]}" if member else name
+
+
+def function_blocks(address: int) -> list[gdb.Block]:
+    """Return the functions inlined at ADDRESS, then the one that holds them."""
+    try:
+        block = gdb.block_for_pc(address)
+    except RuntimeError:
+        return []
+    found: list[gdb.Block] = []
+    names = []
+    while block is not None:
+        if block.function is not None:
+            names.append(debugger.attribute(block.function, "name"))
+            # Nested and outlined functions lie in their parents only by scope.
+            is_parent = found and is_outlined(names[-2]) and names[-1] != names[-2]
+            if is_parent or (found and not block.start <= address < block.end):
+                break
+            found.append(block)
+        block = block.superblock
+    return found
+
+
+def function_block(address: int) -> gdb.Block | None:
+    blocks = function_blocks(address)
+    return blocks[-1] if blocks else None
+
+
+@debugger.cached
+def function_name(address: int) -> str:
+    """Name the function at ADDRESS; an outlined one after its parent."""
+    symbol = symbol_at(address)
+    name = source_name(symbol[0]) if symbol else ""
+    block = function_block(address)
+    if block is not None and "::" not in name:
+        # Only debug information has "solver" for MAIN__, and "step" for step_.
+        declared = debugger.attribute(block.function, "print_name")
+        if not is_outlined(declared):
+            return source_name(declared)
+        if "::" in declared:
+            return declared.partition("::")[0]
+    return name
+
+
+def line_entries(symtab: gdb.Symtab | None) -> Iterable[gdb.LineTableEntry]:
+    if symtab is None:
+        return ()
+    table: gdb.LineTable = symtab.linetable()
+    try:
+        # Iterating crashes gdb 13 if the file has no lines, but this raises.
+        table.has_line(1)
+    except RuntimeError:
+        return ()
+    return iter(table)
+
+
+def _own_lines(function: int, block: gdb.Block) -> Iterator[tuple[str, int]]:
+    """Yield the lines of FUNCTION's code, without what is inlined into it."""
+    symtab = block.function.symtab
+    for entry in line_entries(symtab):
+        if function <= entry.pc < block.end and len(function_blocks(entry.pc)) == 1:
+            place = line_at(entry.pc)
+            if place == (debugger.attribute(symtab, "filename"), entry.line):
+                yield place
+
+
+@debugger.cached
+def directive_line(function: int) -> tuple[str, int]:
+    """Return the file and line of the construct that was outlined as FUNCTION."""
+    block = function_block(function)
+    symtab = block.function.symtab if block else gdb.find_pc_line(function).symtab
+    # At -O2 several lines share the first address, and the directive's is first.
+    for entry in line_entries(symtab):
+        if entry.pc == function and entry.line:
+            return debugger.attribute(symtab, "filename"), entry.line
+    # gdb drops those where code inlined from a header begins there too.
+    own = _own_lines(function, block) if block else ()
+    return min(own, default=line_at(function))
+
+
+def line_at(address: int) -> tuple[str, int]:
+    place = gdb.find_pc_line(address)
+    if place.symtab is None:
+        return "", 0
+    return debugger.attribute(place.symtab, "filename"), place.line
+
+
+def linker_name(address: int) -> str | None:
+    symbol = symbol_at(address)
+    if symbol is None:
+        return None
+    return source_name(symbol[0]) + (f"+{symbol[1]}" if symbol[1] else "")

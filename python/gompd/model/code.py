@@ -1,0 +1,87 @@
+# Modules, places in the code, frames and threads, as a host describes them.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import os
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SYSTEM = re.compile(
+    r"(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|gfortran|[atl]san)|ld)"
+    r"(-[\w.-]+|64)?\.so|system-supplied|gompd-watch"
+)
+
+
+class Module:
+    def __init__(self, path: str, is_program: bool) -> None:
+        self.path = path
+        self.name = os.path.basename(path)
+        self.is_program = is_program
+        # The C library and its like: never where a user looks for the fault.
+        self.is_system = not is_program and bool(_SYSTEM.match(self.name))
+
+
+class Site:
+    """A place in the code: a function and, given -g, its file and line."""
+
+    is_runtime = is_inlined = is_outlined = False
+    # The name that other modules call it by: "read", not "__GI___libc_read".
+    symbol = ""
+    file, line = "", 0
+
+    def __init__(self, address: int, function: str, module: Module | None) -> None:
+        self.address, self.function, self.module = address, function, module
+
+    @property
+    def is_system(self) -> bool:
+        return (
+            (self.module is not None and self.module.is_system)
+            or (self.is_inlined and self.file.startswith("/usr/include/"))
+            or self.function.startswith(("std::", "__gnu_cxx::", "__gthread_"))
+        )
+
+    @property
+    def is_own(self) -> bool:
+        """Tell whether this is code of the program or its libraries."""
+        return not self.is_runtime and not self.is_system
+
+    def at(self, file: str, line: int) -> Site:
+        self.file, self.line = file, line
+        return self
+
+
+class Frame:
+    """KIND is "call", "inline", "tail-call", "signal" or "other".
+
+    SP is 0 for callers in the runtime.  HANDLE is the host's frame, if it has one.
+    """
+
+    # Why no older frame follows, if one should.
+    cut_short = ""
+
+    def __init__(
+        self, site: Site, kind: str = "tail-call", sp: int = 0, handle: Any = None
+    ) -> None:
+        self.site, self.kind, self.sp, self.handle = site, kind, sp, handle
+
+
+class Crash:
+    def __init__(self, number: int, name: str, address: int | None = None) -> None:
+        self.number = number
+        self.name = name
+        self.address = address
+        # It is at a page that is protected, as those are that a handler maps in.
+        self.is_at_protected_page = False
+
+
+class NativeThread:
+    crash: Crash | None = None
+    # A fault that is on its way to a handler of the program's.
+    fault: Crash | None = None
+
+    def __init__(self, number: int, pid: int, lwp: int, handle: Any = None) -> None:
+        self.number, self.pid, self.lwp, self.handle = number, pid, lwp, handle

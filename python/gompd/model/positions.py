@@ -1,0 +1,99 @@
+# Where each thread is, and what its stack shows it to be doing.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from gompd.model import stitch
+from gompd.model.process import Process
+from gompd.model.rows import Thread
+from gompd.model.same_calls import SameCalls
+
+_TAKE_GIL = (
+    "take_gil",
+    "PyGILState_Ensure",
+    *(
+        f"{prefix}PyEval_{name}"
+        for prefix in ("", "_")
+        for name in ("RestoreThread", "AcquireThread", "AcquireLock")
+    ),
+)
+_THROWERS = ("__cxa_throw", "__cxa_rethrow", "std::rethrow_exception")
+# glibc's own names for its routines, and MPI's for the profiling interface.
+_INTERNAL_PREFIX = re.compile(r"^(_+(GI_+)?(libc_|IO_|isoc\d\d_)?(new_)?|P(?=MPI_))")
+# The libraries of Open MPI, MPICH and their relatives, and those that they load.
+_OF_MPI = re.compile(
+    r"mca_|lib(mpi|mpich|mpi_\w+|open-(pal|rte)|pmi[x2]?|uc[pst]|fabric|psm\w*)\b"
+)
+_EVENT_LOOP = "libevent"
+
+
+class Position:
+    """Where a thread is, in the terms of the program's author."""
+
+    def __init__(self, process: Process, segment: stitch.Segment) -> None:
+        sites = [frame.site for frame in segment.frames]
+        inside = segment.runtime_frame.site.module if segment.runtime_frame else None
+        is_other = inside in process.other_runtimes
+        self.other_runtime = inside.name if inside and is_other else ""
+        gil = [
+            i for i, site in enumerate(sites, 1) if site.function.startswith(_TAKE_GIL)
+        ]
+        self.wants_gil = bool(gil)
+        # Even with line numbers, the interpreter is not where to look.
+        own = [site for site in sites[max(gil, default=0) :] if site.is_own]
+        # The newest frame with a line, or failing that with a name.
+        self.site = next(
+            (site for site in own if site.line),
+            next((site for site in own if site.function), own[0] if own else None),
+        )
+        newer = sites[: sites.index(self.site)] if self.site else sites
+        self.callers = own[own.index(self.site) + 1 :] if self.site else []
+        # The routine of a library that it has called from there.
+        self.call = next((site for site in reversed(newer) if site.function), None)
+        # In a library without -g: the function nearest to the runtime.
+        self.inner = own[0] if own and own[0] is not self.site else None
+
+    @property
+    def call_name(self) -> str:
+        if self.call is None:
+            return ""
+        return _INTERNAL_PREFIX.sub("", self.call.function) or self.call.function
+
+
+class Positions(dict[Thread, Position]):
+    """Each thread's position, found when it is first asked for."""
+
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._same_calls = SameCalls(process)
+
+    def __missing__(self, thread: Thread) -> Position:
+        # These have left the program's code, so spare the host the unwinding.
+        if thread.state == "idle" or thread.wait == "region-end":
+            segment = stitch.Segment(None, thread, [], "")
+        elif other := self._same_calls.find(thread):
+            return self.setdefault(thread, self[other])
+        else:
+            segment = stitch.current_segment(self._process, thread)
+            self._same_calls.add(thread, segment)
+        return self.setdefault(thread, Position(self._process, segment))
+
+
+def is_background(process: Process, thread: Thread) -> bool:
+    """Tell whether THREAD is one of MPI's own, which runs none of the program."""
+    native = thread.native
+    if thread.is_openmp or native is None or native.lwp == native.pid:
+        return False
+    modules = [frame.site.module for frame in process.stack(native)]
+    names = [m.name if m else "" for m in modules if not (m and m.is_system)]
+    names = [name for name in names if not name.startswith(_EVENT_LOOP)]
+    return bool(names) and all(map(_OF_MPI.match, names))
+
+
+def is_throwing(process: Process, thread: Thread) -> bool:
+    frames = stitch.current_segment(process, thread).frames
+    newest = itertools.takewhile(lambda frame: not frame.site.is_own, frames)
+    return any(frame.site.symbol in _THROWERS for frame in newest)

@@ -1,0 +1,126 @@
+# A stopped process over all its runtimes, and what its host can tell of it.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from gompd.model import rows
+from gompd.model.code import Frame, Module, NativeThread, Site
+
+# Findings about the process, which each of its runtimes would repeat.
+_OF_PROCESS = ("crash", "stack-overflow", "two-runtimes")
+
+
+class Host:
+    """What is too slow to work out unasked.  The defaults stand for "unknown"."""
+
+    pid, program, pointer_size = 0, "", 8
+    # The OpenMP runtimes of any make, and those of them that cannot be examined.
+    runtimes: Sequence[Module] = ()
+    other_runtimes: Sequence[Module] = ()
+    has_lost_data = is_core_from_gdb = False
+
+    def notes(self) -> list[str]:
+        """Return what makes the files or the core less sure than they look."""
+        return []
+
+    def stack(self, thread: NativeThread) -> Iterable[Frame]:
+        """Return THREAD's frames, newest first.  Most callers want only a few."""
+        return ()
+
+    def read_word(self, address: int) -> int | None:
+        return None
+
+    def symbol_at(self, address: int) -> tuple[str, int] | None:
+        """Return the linker symbol that covers ADDRESS, and the offset into it."""
+        return None
+
+    def site_at(self, address: int) -> Site:
+        return Site(address, "", None)
+
+    def origin(self, function: int) -> Site:
+        """Return the directive whose body was outlined as FUNCTION."""
+        return self.site_at(function)
+
+    def called_from(self, address: int) -> int | None:
+        """Return the function that the call which ends at ADDRESS went to."""
+        return None
+
+    def routine_called_from(self, address: int) -> str:
+        """Name it, if it is a routine of the runtime."""
+        return ""
+
+    def tail_calls(self, start: int, goal: str | int) -> list[Site]:
+        """Return the jumps from START to GOAL: a function, or a pattern for names."""
+        return []
+
+    def arguments(self, thread: NativeThread, frame: Frame) -> list[tuple[str, str]]:
+        """Return the name and the value of each."""
+        return []
+
+    def name_of(
+        self, address: int, threads: Sequence[rows.Thread], is_lock: bool = False
+    ) -> str | None:
+        """Name ADDRESS, which THREADS are likely to know, as the source would."""
+        return None
+
+    def name_of_range(self, start: int, size: int) -> str | None:
+        return None
+
+
+class Process(Host):
+    def merge(self, tables: Sequence[rows.Tables], thread_count: int) -> None:
+        """Take the rows of each runtime.  The host has THREAD_COUNT threads."""
+        self.tables = tables
+        self.threads: list[rows.Thread] = []
+        for index in range(thread_count):
+            own = [each.threads[index] for each in tables]
+            own.sort(key=lambda row: (not row.wait, not row.is_openmp))
+            self.threads += [row for row in own if row.team or row.wait] or own[:1]
+        self.regions = [row for each in tables for row in each.regions]
+        self.tasks = [row for each in tables for row in each.tasks]
+        self.locks = [row for each in tables for row in each.locks]
+        self.edges = [row for each in tables for row in each.edges]
+        self.devices = [row for each in tables for row in each.devices]
+        self.targets = [row for each in tables for row in each.targets]
+        for number, region in enumerate(self.regions, 1):
+            region.id = number
+        for number, task in enumerate(self.tasks, 1):
+            task.id = number
+        for number, lock in enumerate(self.locks, 1):
+            lock.id = number
+        locate = self.origin
+        for construct in (*self.regions, *self.tasks, *self.targets):
+            construct.locate = locate
+        self.findings = self._merged_findings()
+
+    def _merged_findings(self) -> list[rows.Finding]:
+        findings = [row for each in self.tables for row in each.findings]
+        if len(self.tables) == 1:
+            return findings
+
+        def is_crash(finding: rows.Finding) -> bool:
+            return finding.kind in _OF_PROCESS and bool(finding.causes)
+
+        # Of a crash, keep the account of the runtime that the thread works for.
+        findings.sort(key=lambda f: (not is_crash(f), not f.is_stuck, not f.region))
+        unique: dict[object, rows.Finding] = {}
+        for finding in findings:
+            threads = [c.native for c in finding.causes if isinstance(c, rows.Thread)]
+            key = tuple(threads) if finding.kind in _OF_PROCESS else finding
+            unique.setdefault(key, finding)
+        return list(unique.values())
+
+    def mappings(self) -> tuple[list[rows.Mapping], list[rows.Device]]:
+        found = [each.mappings() for each in self.tables]
+        return [m for own, _ in found for m in own], [d for _, ds in found for d in ds]
+
+    def is_readable(self) -> bool:
+        found: list[rows.Thread | rows.Region | rows.Task]
+        found = [*self.threads, *self.regions, *self.tasks]
+        return all(row.readable for row in found)
+
+    def is_complete(self) -> bool:
+        """Tell whether all the memory was there that a proof might have needed."""
+        return self.is_readable() and not self.has_lost_data

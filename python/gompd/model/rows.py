@@ -1,0 +1,223 @@
+# The rows of gompd.h's tables, as objects that point to each other.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+# Kinds and states are gompd.h's enumerators, in the words of the JSON.
+from collections.abc import Callable, Sequence
+
+from gompd.model.code import NativeThread, Site
+
+# The symbol of a named critical has its name after this.
+CRITICAL_PREFIX = ".gomp_critical_user_"
+
+
+class Construct:
+    """What runs an outlined FUNCTION, or 0.  The host gives LOCATE."""
+
+    function: int
+    locate: Callable[[int], Site]
+
+    @property
+    def origin(self) -> Site:
+        """Return its directive."""
+        return self.locate(self.function)
+
+
+class Node:
+    """What can wait, or be waited for."""
+
+
+class Thread(Node):
+    # None for one that the runtime remembers and the process lacks.
+    native: NativeThread | None
+    lwp: int
+    readable: bool
+    is_openmp: bool
+    is_worker: bool
+    is_stuck: bool
+    state: str
+    wait: str
+    lock: Lock | None
+    task: Task | None
+    region: Region | None
+    thread_num: int | None
+    place: int | None
+    stack_size: int | None
+
+    def __init__(self) -> None:
+        self.holds: list[Lock] = []
+
+    @property
+    def number(self) -> int | None:
+        """Return the host's number for it."""
+        return self.native.number if self.native else None
+
+    @property
+    def team(self) -> Region | None:
+        """Return its region, unless that is just the program's."""
+        is_serial = self.region is None or self.region.kind == "program"
+        return None if is_serial else self.region
+
+
+class Region(Construct):
+    # Its number among the rows of its kind, over all runtimes.
+    id: int
+    readable: bool
+    is_cancelled: bool
+    lacks_tasks: bool
+    kind: str
+    enclosing: Region | None
+    thread: Thread | None
+    encountering_task: Task | None
+    level: int | None
+    active_level: int | None
+    size: int | None
+    requested: int | None
+    limited_by: str
+    # The implicit task of each member, by thread number.
+    members: list[Task]
+
+    def __init__(self) -> None:
+        self.barrier = Barrier(self)
+        # In a stripped file, the function that started it; see stitch.name_regions.
+        self.started_in = ""
+
+
+class Loop:
+    schedule: str
+    chunk_size: int | None
+    remaining: int | None
+
+
+class Task(Node, Construct):
+    id: int
+    readable: bool
+    is_final: bool
+    is_orphaned: bool
+    awaits_event: bool
+    is_stuck: bool
+    kind: str
+    state: str
+    region: Region | None
+    thread: Thread | None
+    thread_num: int | None
+    generating_task: Task | None
+    scheduling_task: Task | None
+    exit_frame: int
+    enter_frame: int
+    priority: int
+    loop: Loop | None
+
+    def __init__(self) -> None:
+        # The kind and address of each item of its depend clauses.
+        self.depends: list[tuple[str, int]] = []
+        self.predecessors: list[Task] = []
+
+    @property
+    def is_explicit(self) -> bool:
+        return self.kind not in ("initial", "implicit")
+
+    @property
+    def is_on_stack(self) -> bool:
+        return self.thread is not None and self.state in ("running", "suspended")
+
+    @property
+    def construct(self) -> str:
+        """Name the construct whose body it runs."""
+        if self.is_explicit:
+            return "target task" if self.kind == "target" else "task"
+        return f"{self.region.kind} region" if self.region else "region"
+
+
+class Lock(Node):
+    id: int
+    address: int
+    kind: str
+    state: str
+    owner: Thread | None
+
+    def __init__(self) -> None:
+        self.waiters: list[Thread] = []
+
+
+class Barrier(Node):
+    def __init__(self, region: Region) -> None:
+        self.region = region
+
+
+class Event(Node):
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+
+class Device:
+    number: int
+    id: int
+    readable: bool
+    kind: str
+    state: str
+    shares_memory: bool
+    is_busy: bool
+    lacks_mappings: bool
+
+
+class Target(Construct):
+    """A target construct that is under way."""
+
+    readable: bool
+    state: str
+    fallback: str
+    device: Device | None
+    thread: Thread | None
+    task: Task | None
+    region: Region | None
+
+
+class Mapping:
+    device: Device
+    host_address: int
+    device_address: int
+    size: int
+    is_declared: bool
+    # None stands for infinite.
+    references: int | None
+
+
+class Edge:
+    """WAITER cannot go on until AWAITED has."""
+
+    waiter: Node
+    awaited: Node
+    on_cycle: bool
+    is_stuck: bool
+
+
+class Finding:
+    kind: str
+    is_stuck: bool
+    region: Region | None
+    value: int
+    limit: int
+    # For a finding about offloading.
+    target: Target | None
+    causes: list[Node]
+    waiters: list[Node]
+    bystanders: list[Node]
+
+
+class Tables:
+    """The rows of one runtime.  THREADS begin with the host's, in its order."""
+
+    threads: Sequence[Thread] = ()
+    regions: Sequence[Region] = ()
+    tasks: Sequence[Task] = ()
+    locks: Sequence[Lock] = ()
+    devices: Sequence[Device] = ()
+    targets: Sequence[Target] = ()
+    edges: Sequence[Edge] = ()
+    findings: Sequence[Finding] = ()
+
+    def mappings(self) -> tuple[list[Mapping], Sequence[Device]]:
+        """Return the mappings, and the devices as they were found in reading those."""
+        return [], self.devices
