@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    Environment = dict[bytes, bytes]
+Environment = dict[bytes, bytes]
 
 NOT_RUNNABLE, NOT_FOUND = 126, 127
 

@@ -11,9 +11,7 @@ import subprocess
 
 import gompd
 from gompd import elf
-from gompd.launch import CannotStart
-
-Environment = dict[bytes, bytes]
+from gompd.launch import CannotStart, Environment
 
 _RUNTIME = b"libgomp.so.1"
 # These run the programs that their arguments name.

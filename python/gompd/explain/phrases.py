@@ -188,9 +188,8 @@ class Narrator:
             return f"[is|are] in the other runtime {position.other_runtime}"
         if position.wants_gil:
             return "[waits|wait] for Python's GIL"
-        return (
-            f"[is|are] in {position.call_name}" if position.call else "[is|are] running"
-        )
+        call = position.call_name
+        return f"[is|are] in {call}" if call else "[is|are] running"
 
     def doing(self, thread: Thread) -> str:
         """Likewise, with the locks that it holds."""

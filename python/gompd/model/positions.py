@@ -11,14 +11,8 @@ from gompd.model.process import Process
 from gompd.model.rows import Thread
 from gompd.model.same_calls import SameCalls
 
-_TAKE_GIL = (
-    "take_gil",
-    "PyGILState_Ensure",
-    *(
-        f"{prefix}PyEval_{name}"
-        for prefix in ("", "_")
-        for name in ("RestoreThread", "AcquireThread", "AcquireLock")
-    ),
+_TAKE_GIL = re.compile(
+    r"take_gil|PyGILState_Ensure|_?PyEval_(RestoreThread|AcquireThread|AcquireLock)"
 )
 _THROWERS = ("__cxa_throw", "__cxa_rethrow", "std::rethrow_exception")
 # glibc's own names for its routines, and MPI's for the profiling interface.
@@ -38,9 +32,7 @@ class Position:
         inside = segment.runtime_frame.site.module if segment.runtime_frame else None
         is_other = inside in process.other_runtimes
         self.other_runtime = inside.name if inside and is_other else ""
-        gil = [
-            i for i, site in enumerate(sites, 1) if site.function.startswith(_TAKE_GIL)
-        ]
+        gil = [i for i, site in enumerate(sites, 1) if _TAKE_GIL.match(site.function)]
         self.wants_gil = bool(gil)
         # Even with line numbers, the interpreter is not where to look.
         own = [site for site in sites[max(gil, default=0) :] if site.is_own]
@@ -52,15 +44,11 @@ class Position:
         newer = sites[: sites.index(self.site)] if self.site else sites
         self.callers = own[own.index(self.site) + 1 :] if self.site else []
         # The routine of a library that it has called from there.
-        self.call = next((site for site in reversed(newer) if site.function), None)
+        call = next((site for site in reversed(newer) if site.function), None)
+        name = call.function if call else ""
+        self.call_name = _INTERNAL_PREFIX.sub("", name) or name
         # In a library without -g: the function nearest to the runtime.
         self.inner = own[0] if own and own[0] is not self.site else None
-
-    @property
-    def call_name(self) -> str:
-        if self.call is None:
-            return ""
-        return _INTERNAL_PREFIX.sub("", self.call.function) or self.call.function
 
 
 class Positions(dict[Thread, Position]):

@@ -15,6 +15,10 @@ import gdb
 from gompd.binding import header
 from gompd.hosts.gdb import debugger, modules, symbols
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 OK, ERROR = header.ompd_rc_ok, header.ompd_rc_error
 
 _READS_BETWEEN_CHECKS = 1024
@@ -28,8 +32,7 @@ free = _libc.free
 free.restype = None
 free.argtypes = [c_void_p]
 
-# An ompd_address_t: the segment, then the address.
-_Address = POINTER(c_uint64)
+_Address = POINTER(header.ompd_address_t)
 _Reader = CFUNCTYPE(c_int, c_void_p, c_void_p, _Address, c_uint64, c_void_p)
 _Converter = CFUNCTYPE(c_int, c_void_p, c_void_p, c_uint64, c_uint64, c_void_p)
 
@@ -108,17 +111,15 @@ def _release(block: int) -> int:
     return OK
 
 
-@CFUNCTYPE(c_int, c_void_p, c_void_p)
-def _type_sizes(_context: int, sizes: int) -> int:
+@CFUNCTYPE(c_int, c_void_p, POINTER(header.ompd_device_type_sizes_t))
+def _type_sizes(_context: int, sizes: Any) -> int:
     word = debugger.pointer_size()
-    ctypes.memmove(sizes, bytes([1, 2, 4, word, 8, word]), 6)
+    sizes[0] = header.ompd_device_type_sizes_t(1, 2, 4, word, 8, word)
     return OK
 
 
 @CFUNCTYPE(c_int, c_void_p, c_void_p, c_char_p, _Address, c_char_p)
-def _look_up(
-    _context: int, _thread: int, name: bytes, result: ctypes.Array[c_uint64], _: bytes
-) -> int:
+def _look_up(_context: int, _thread: int, name: bytes, result: Any, _: bytes) -> int:
     try:
         is_layout = name == b"gompd_layout"
         address = _call.layout if is_layout else symbols.address_of(name.decode())
@@ -126,34 +127,32 @@ def _look_up(
         return _call.status_for(error)
     if address is None:
         return ERROR
-    result[0], result[1] = 0, address
+    result[0] = header.ompd_address_t(address=address)
     return OK
 
 
 @_Reader
-def _read(
-    _context: int, _thread: int, address: ctypes.Array[c_uint64], size: int, buffer: int
-) -> int:
+def _read(_context: int, _thread: int, at: Any, size: int, buffer: int) -> int:
+    start = at[0]
     try:
-        if address[0] and _call.read_device is not None:
-            ctypes.memmove(buffer, _call.read_device(*address[:2], size), size)
+        if start.segment and _call.read_device is not None:
+            data = _call.read_device(start.segment, start.address, size)
         else:
-            ctypes.memmove(buffer, _call.read(address[1], size), size)
+            data = _call.read(start.address, size)
+        ctypes.memmove(buffer, data, size)
     except BaseException as error:
         return _call.status_for(error)
     return OK
 
 
 @_Reader
-def _read_string(
-    _context: int, _thread: int, address: ctypes.Array[c_uint64], size: int, buffer: int
-) -> int:
-    done = 0
+def _read_string(_context: int, _thread: int, at: Any, size: int, buffer: int) -> int:
+    start, done = at[0].address, 0
     while done < size:
         # Aligned steps never reach into the page after the string.
-        step = min(size - done, _STRING_STEP - (address[1] + done) % _STRING_STEP)
+        step = min(size - done, _STRING_STEP - (start + done) % _STRING_STEP)
         try:
-            text, end, _ = _call.read(address[1] + done, step).partition(b"\0")
+            text, end, _ = _call.read(start + done, step).partition(b"\0")
         except BaseException as error:
             return _call.status_for(error)
         ctypes.memmove(buffer + done, text + end, len(text + end))

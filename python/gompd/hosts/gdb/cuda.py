@@ -36,9 +36,10 @@ class Focus:
 
     def coordinates(self, thread: int) -> list[int]:
         """Return the ompd_cudathread_coord_t of row THREAD of the block."""
-        place = [self._device, self.context, _WARP_SIZE, self._grid]
-        unused_dimensions = [0] * 6
-        return [*place, *unused_dimensions, self.block, 0, 0, 0, thread, 0]
+        place = self._device, self.context, _WARP_SIZE, self._grid
+        at = header.ompd_cudathread_coord_t(*place)
+        at.blockIdx.x, at.threadIdx.y = self.block, thread
+        return list(memoryview(bytes(at)).cast("Q"))
 
     def read(self, segment: int, address: int, size: int) -> bytes:
         try:

@@ -1,4 +1,4 @@
-# Restoring the frames that tail calls removed, by reading the machine code.
+# Finding the frames that tail calls removed, by reading the machine code.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations

@@ -38,7 +38,8 @@ class WarpQuery(queries.ThreadQuery):
 
     def __init__(self, runtime: DeviceRuntime, thread: int) -> None:
         self.focus = runtime.focus
-        coordinates = (c_uint64 * 16)(*self.focus.coordinates(thread))
+        words = self.focus.coordinates(thread)
+        coordinates = (c_uint64 * len(words))(*words)
         super().__init__(runtime, header.OMPD_THREAD_ID_CUDALOGICAL, coordinates)
 
     def state(self) -> int | None:
