@@ -4,6 +4,10 @@
 from __future__ import annotations
 
 import ctypes
+import functools
+import keyword
+import struct
+from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from ctypes import byref, c_char_p, c_int64, c_uint64, c_void_p, sizeof
 
@@ -28,6 +32,14 @@ _LOCK_KINDS = {
 }
 _DEVICES = {h.OMPD_DEVICE_KIND_CUDA: "nvptx", h.GOMPD_DEVICE_KIND_AMDGCN: "amdgcn"}
 _OF_TARGET = h.gompd_finding_device_wait, h.gompd_finding_host_fallback
+
+
+@functools.cache
+def _row_type(noun: str) -> tuple[Any, str]:
+    """Return gompd_NOUN_row_t as a tuple, which is faster, and its struct format."""
+    fields = getattr(h, f"gompd_{noun}_row_t")._fields_
+    names = [name + "_" * keyword.iskeyword(name) for name, _ in fields]
+    return namedtuple(noun, names), "".join(kind._type_ for _, kind in fields)
 
 
 def _word(names: dict[int, str], value: int) -> str:
@@ -72,15 +84,15 @@ class Snapshot(rows.Tables):
     def _rows(self, noun: str) -> list[Any]:
         """Return a copy of each gompd_NOUN_row_t in gompd_table_NOUNs."""
         table = getattr(h, f"gompd_table_{noun}s")
-        row = getattr(h, f"gompd_{noun}_row_t")
         start, count, stride = c_void_p(), c_uint64(), c_uint64()
         results = byref(start), byref(count), byref(stride)
         status = self.runtime.call("gompd_get_table", self._handle, table, *results)
         if status != OK or not count.value:
             return []
         data = ctypes.string_at(start, count.value * stride.value)
-        offsets = range(0, len(data), stride.value)
-        return [row.from_buffer_copy(data, offset) for offset in offsets]
+        row, layout = _row_type(noun)
+        layout += f"{stride.value - struct.calcsize(layout)}x"
+        return list(map(row._make, struct.iter_unpack(layout, data)))
 
     def _read_tables(self, natives: Sequence[NativeThread]) -> None:
         threads, regions, tasks, locks = map(
@@ -92,6 +104,11 @@ class Snapshot(rows.Tables):
         self.locks = [rows.Lock() for _ in locks]
         self._loops = [self._loop(row) for row in self._rows("loop")]
         self._events: dict[int, rows.Event] = {}
+        self._nodes: dict[int, Sequence[rows.Node]] = {
+            h.gompd_node_thread: self.threads,
+            h.gompd_node_task: self.tasks,
+            h.gompd_node_lock: self.locks,
+        }
         self._states = queries.state_names(self.runtime)
         for index, (thread, row) in enumerate(zip(self.threads, threads)):
             self._fill_thread(thread, _at(natives, index), row)
@@ -124,8 +141,7 @@ class Snapshot(rows.Tables):
         thread.is_stuck = bool(row.flags & h.GOMPD_THREAD_STUCK)
         thread.readable = row.status == OK or not thread.is_openmp
         if row.status != OK:
-            row = type(row)(*[h.GOMPD_NONE] * len(row._fields_))
-            row.wait = h.gompd_wait_none
+            row = row._make([h.GOMPD_NONE] * len(row))._replace(wait=h.gompd_wait_none)
         unnamed_state = "undefined" if thread.readable else "unreadable"
         thread.state = self._states.get(row.state, unnamed_state)
         thread.wait = _word(h.gompd_wait_t, row.wait)
@@ -211,17 +227,15 @@ class Snapshot(rows.Tables):
         return mapping
 
     def _node(self, kind: int, index: int) -> rows.Node | None:
-        name = _word(h.gompd_node_t, kind)
-        if name == "barrier":
+        if kind == h.gompd_node_barrier:
             return self.regions[index].barrier
-        if name == "event":
+        if kind == h.gompd_node_event:
             return self._events.setdefault(index, rows.Event(self.tasks[index]))
-        is_row = name in ("thread", "task", "lock")
-        return getattr(self, f"{name}s")[index] if is_row else None
+        return self._nodes[kind][index] if kind in self._nodes else None
 
     def _edges(self) -> Iterator[rows.Edge]:
         for row in self._rows("edge"):
-            waiter = self._node(row.from_node, getattr(row, "from"))
+            waiter = self._node(row.from_node, row.from_)
             awaited = self._node(row.to_node, row.to)
             if waiter is not None and awaited is not None:
                 edge = rows.Edge()
@@ -239,10 +253,14 @@ class Snapshot(rows.Tables):
         finding.region = _at(self.regions, row.region)
         finding.target = self.targets[row.value] if row.kind in _OF_TARGET else None
         finding.causes, finding.waiters, finding.bystanders = [], [], []
+        roles = {
+            h.gompd_role_cause: finding.causes,
+            h.gompd_role_waiter: finding.waiters,
+            h.gompd_role_bystander: finding.bystanders,
+        }
         for part in parts[row.first_part : row.first_part + row.part_count]:
-            role = _word(h.gompd_role_t, part.role)
             if node := self._node(part.node, part.index):
-                getattr(finding, f"{role}s", []).append(node)
+                roles.get(part.role, []).append(node)
         return finding
 
     def mappings(self) -> tuple[list[rows.Mapping], Sequence[rows.Device]]:
