@@ -72,7 +72,6 @@ class Snapshot(rows.Tables):
         threads = (native * len(facts))(*(native(**each) for each in facts))
         request = h.gompd_request_t(sizeof(h.gompd_request_t), flags, runtime_count)
         request.thread_count, request.threads = len(facts), ctypes.addressof(threads)
-        request.thread_size = sizeof(native)
         status = runtime.call(
             "gompd_take_snapshot", runtime.space, byref(request), byref(self._handle)
         )
