@@ -4,7 +4,7 @@
 
 /* gdb would hold the process, and its signals, for as long as it reads
    symbols. If this program ends early, the kernel lets the process go on as it
-   was. cli/copy.py is the other side.  */
+   was. looks/copy.py is the other side.  */
 
 #ifndef GOMPD_COPY_H
 #define GOMPD_COPY_H

@@ -22,7 +22,7 @@
 #define DEATH_DELAY_MS (10 * 60 * 1000)
 #define HANDLER_DELAY_MS 250
 
-/* For target/caught.py: the thread that is dying, and of what.  */
+/* For hosts/gdb/held_signal.py: the thread that is dying, and of what.  */
 EXPORTED pid_t gompd_caught_lwp;
 EXPORTED siginfo_t gompd_caught_signal;
 

@@ -3,8 +3,9 @@
 
 import re
 
-import gdb
 from as_user import check
+
+import gdb
 
 # The frames of constructs and their callers come once each, and in this order.
 TO_MAIN = re.compile(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import emulate
 import rig
+from as_user import unsupported
 from rig import check, same
 
 MACHINE = rig.run(*rig.CC, "-dumpmachine").strip()
@@ -193,7 +194,7 @@ def test_program(ours, theirs):
         "the flag links our library", any(b"gompd_device_layout" in x for x in embedded)
     )
     if not shutil.which("ptxas") or not shutil.which("nvlink"):
-        print("UNSUPPORTED: sm_90: needs ptxas and nvlink, from CUDA")
+        unsupported("sm_90: needs ptxas and nvlink, from CUDA")
         return
 
     # As in libgomp's plugin, nothing asks for debug information.
@@ -236,4 +237,4 @@ test_program(OURS, THEIRS)
 if shutil.which(f"{MACHINE}-accel-amdgcn-amdhsa-gcc-{rig.GCC_MAJOR}"):
     test_gcn_layout()
 else:
-    print(f"UNSUPPORTED: amdgcn: needs gcc-{rig.GCC_MAJOR}-offload-amdgcn")
+    unsupported(f"amdgcn: needs gcc-{rig.GCC_MAJOR}-offload-amdgcn")

@@ -13,6 +13,8 @@ import subprocess
 import sys
 import time
 
+from as_user import check, unsupported
+
 # The finding, and words that the explanation and the backtrace must hold.
 EXPECTED = {
     "lock-cycle": ("lock-cycle", "checking_lock savings_lock transfer"),
@@ -89,7 +91,7 @@ def forked_children():
                 parent.wait()
                 target = [program, *glob.glob(f"qemu_*_{child}.core")]
                 if len(target) == 1:
-                    print(f"UNSUPPORTED: {emulator[0]} writes no core file")
+                    unsupported(f"{emulator[0]} writes no core file")
                     sys.exit()
             command = [os.environ["OMPD_GOMPD"], "why", "--json", *target]
             answer = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
@@ -99,10 +101,6 @@ def forked_children():
                 os.kill(child, signal.SIGKILL)
         print(answer)
         yield json.loads(answer)
-
-
-def check(name, passed):
-    print("PASS:" if passed else "FAIL:", name)
 
 
 reports = []

@@ -29,6 +29,7 @@ _KINDS = {
     "barrier-mismatch": Kind(hangs.barrier_mismatch),
     "unfulfilled-event": Kind(hangs.unfulfilled_event),
     "ordered-stall": Kind(hangs.ordered_stall),
+    "wait-cycle": Kind(hangs.wait_cycle),
     "forked-child": Kind(hangs.forked_child, name="a fork from a process with threads"),
     "straggler": Kind(hangs.straggler, "the team waits for {who}, which {doing}"),
     "short-team": Kind(hazards.short_team),

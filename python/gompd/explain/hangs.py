@@ -195,6 +195,11 @@ def ordered_stall(narrator: Narrator, finding: Finding) -> Account:
     return Account(message, details(narrator, finding), cure)
 
 
+def wait_cycle(narrator: Narrator, finding: Finding) -> Account:
+    waits = sentence(threads_in(finding.causes), "[waits|wait]")
+    return Account(f"Deadlock: {waits} in a cycle.", details(narrator, finding), "")
+
+
 def forked_child(narrator: Narrator, finding: Finding) -> Account:
     missing = counted(finding.value, "thread")
     cure = (
