@@ -32,6 +32,14 @@ def remember_signals(pipe: str, xfsz: str) -> None:
             default_signals.append(number)
 
 
+def absolute(path: str) -> str:
+    """Return PATH from the root, or from a working directory that has been deleted."""
+    try:
+        return os.path.abspath(path)
+    except FileNotFoundError:
+        return f"./{path}"
+
+
 def original_environment() -> Environment:
     """Return the environment as it came, before Python set LC_CTYPE in it."""
     with open("/proc/self/environ", "rb") as file:

@@ -79,6 +79,10 @@ with hung(program) as pid:
     core = gcore(pid, "whole.core")
 check("a core gives the live answer", why(program, core) == live, live)
 
+gone = "sh", "-c", 'mkdir gone && cd gone && rmdir ../gone && exec "$@"', "sh"
+done = execute(*gone, GOMPD, "why", f"../{program.name}", f"../{core}")
+shows("a core from a deleted directory", done.stdout + done.stderr, STORY)
+
 spaced = Path("with space's")
 spaced.mkdir()
 explains(

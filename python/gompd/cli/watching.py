@@ -4,8 +4,6 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
-import os
 
 from gompd import launch
 
@@ -56,10 +54,7 @@ def check(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
 def start(options: argparse.Namespace, environment: launch.Environment) -> None:
     from gompd.jobs import start
 
-    directory = options.report
-    # The working directory may have been deleted, and start.watched then warns.
-    with contextlib.suppress(FileNotFoundError):
-        directory = os.path.abspath(directory)
+    directory = launch.absolute(options.report)
     grace = DEFAULT_GRACE if options.grace is None else options.grace
     start.watched(
         start.Options(directory, options.timeout, options.kill_if_stuck, grace),

@@ -36,7 +36,7 @@ def _command(subject: Subject, options: Options) -> list[str]:
     ):
         raise CannotLook(f"the sysroot {options.sysroot} is not a directory.")
     if sysroot is not None:
-        settings.append(f"sysroot {os.path.abspath(sysroot)}")
+        settings.append(f"sysroot {launch.absolute(sysroot)}")
     request = (gompd.runtime_dir, ANSWER_DESCRIPTOR, subject.pid, options.full)
     command = [launch.gdb_program(), "-nx", "-batch", *subject.arguments]
     command += [f"-iex=set {setting}" for setting in settings]

@@ -7,7 +7,7 @@ import contextlib
 import os
 
 import gompd
-from gompd import CannotLook, elf, proc, words
+from gompd import CannotLook, elf, launch, proc, words
 from gompd.core import Core
 from gompd.looks import copy
 
@@ -132,5 +132,5 @@ def core(program: str, path: str) -> Subject:
     program = _found(program)
     _check_files(program, path)
     return Subject(
-        [f"--se={os.path.abspath(program)}", f"--core={os.path.abspath(path)}"]
+        [f"--se={launch.absolute(program)}", f"--core={launch.absolute(path)}"]
     )
