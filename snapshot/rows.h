@@ -66,12 +66,13 @@ struct gompd_process_facts
 };
 
 /* The tables of gompd.h, with the name of their rows.  */
-#define GOMPD_FOREACH_TABLE(X)                                        \
-  X (threads, thread)                                                 \
-  X (regions, region) X (tasks, task) X (loops, loop) X (locks, lock) \
-      X (depends, depend) X (orderings, ordering) X (edges, edge)     \
-	  X (findings, finding) X (parts, part) X (devices, device)   \
-	      X (targets, target) X (mappings, mapping)
+/* clang-format off */
+#define GOMPD_FOREACH_TABLE(X) \
+  X (threads, thread) X (regions, region) X (tasks, task) X (loops, loop) \
+  X (locks, lock) X (depends, depend) X (orderings, ordering) X (edges, edge) \
+  X (findings, finding) X (parts, part) X (devices, device) \
+  X (targets, target) X (mappings, mapping)
+/* clang-format on */
 
 struct gompd_snapshot
 {

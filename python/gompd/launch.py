@@ -33,11 +33,12 @@ def remember_signals(pipe: str, xfsz: str) -> None:
 
 
 def absolute(path: str) -> str:
-    """Return PATH from the root, or from a working directory that has been deleted."""
+    """Return PATH from the root, even if the working directory has been deleted."""
     try:
         return os.path.abspath(path)
     except FileNotFoundError:
-        return f"./{path}"
+        gone = os.readlink("/proc/self/cwd").removesuffix(" (deleted)")
+        return os.path.normpath(os.path.join(gone, path))
 
 
 def original_environment() -> Environment:

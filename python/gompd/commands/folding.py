@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 import gdb
-from gdb.FrameDecorator import FrameDecorator, SymValueWrapper
+from gdb.FrameDecorator import FrameDecorator
 from gompd import CannotLook, words
 from gompd.explain import backtrace
 from gompd.hosts.gdb import debugger, frames, process, symbols, tailcalls
@@ -24,17 +24,25 @@ _VARIABLES = (
 )
 
 
-def _locals(frame: gdb.Frame) -> Iterator[SymValueWrapper]:
+class _Variable:
+    """What a frame filter gives gdb for a variable whose value gdb is to read."""
+
+    def __init__(self, symbol: gdb.Symbol) -> None:
+        self.symbol = lambda: symbol
+        self.value = lambda: None
+
+
+def _locals(frame: gdb.Frame) -> Iterator[_Variable]:
     block = frame.block()
     while block is not None:
         for symbol in block:
             if symbol.addr_class in _VARIABLES and not symbol.is_argument:
-                yield SymValueWrapper(symbol, None)
+                yield _Variable(symbol)
         block = block.superblock if block.function is None else None
 
 
 class _Plain(FrameDecorator):
-    def frame_locals(self) -> list[SymValueWrapper]:
+    def frame_locals(self) -> list[_Variable]:
         """gdb 13's go on into the enclosing function, whose frame this is not."""
         return list(debugger.guarded(_locals(self.inferior_frame())))
 
@@ -56,7 +64,7 @@ class _Runtime(_Renamed):
 
     line = frame_args = filename
 
-    def frame_locals(self) -> list[SymValueWrapper]:
+    def frame_locals(self) -> list[_Variable]:
         return []
 
 

@@ -39,6 +39,8 @@ def _command(subject: Subject, options: Options) -> list[str]:
         settings.append(f"sysroot {launch.absolute(sysroot)}")
     request = (gompd.runtime_dir, ANSWER_DESCRIPTOR, subject.pid, options.full)
     command = [launch.gdb_program(), "-nx", "-batch", *subject.arguments]
+    # Some gdbs crash in a directory that has been deleted.
+    command += [] if os.path.isdir(launch.absolute(".")) else ["--cd=/"]
     command += [f"-iex=set {setting}" for setting in settings]
     # Else gdb plants a breakpoint in a static program while it attaches.
     command += ["-iex", "maintenance set target-non-stop off"]

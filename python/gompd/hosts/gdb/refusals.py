@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 
 import gdb
 import gompd
@@ -39,6 +40,11 @@ def _runs_unloaded_code() -> bool:
     return False
 
 
+def _replaced(paths: list[str]) -> str:
+    fate = "[has|have] been replaced since the program loaded [it|them]"
+    return f"{words.series(paths)} {words.agree(len(paths), fate)}; {_SYSROOT_CURE}."
+
+
 def _why_none() -> str:
     if loaded():
         module = loaded()[0]
@@ -63,6 +69,10 @@ def _why_none() -> str:
             f"records nothing; replace that file by {gompd.runtime_dir}/libgomp.so.1."
         )
     missing = modules.missing_libraries()
+    # Newer gdbs leave out a file that is not the build in the core.
+    replaced = list(filter(os.path.exists, missing))
+    if replaced and not gdb.parameter("sysroot").strip("/").removeprefix("target:"):
+        return _replaced(replaced)
     if missing:
         return f"gdb cannot find {words.series(missing)}; {_SYSROOT_CURE}."
     dump = modules.core()
@@ -106,10 +116,7 @@ def _check_files() -> None:
     for module in modules.modules():
         is_runtime = module in loaded() or module.name.startswith("libgomp.")
         if is_runtime and not module.is_program and module.was_replaced():
-            raise CannotLook(
-                f"{module.path} has been replaced since the program loaded it; "
-                f"{_SYSROOT_CURE}."
-            )
+            raise CannotLook(_replaced([module.path]))
 
 
 @debugger.cached
