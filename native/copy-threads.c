@@ -118,6 +118,9 @@ hold_threads (struct process *process)
       }
   if (process->thread_count == 0)
     fail (ESRCH);
+  for (size_t i = 0; i < process->thread_count; i++)
+    if (process->threads[i].signal != 0)
+      fputc ('!', stderr);
 }
 
 /* Has a signal come for the process that the thread LWP has yet to take?  */

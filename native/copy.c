@@ -2,8 +2,9 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 /* Usage: gompd-copy PID LAYOUT... > CORE
-   The end of standard input asks it to hurry, and it closes standard error
-   once the process runs again.  */
+   Any input asks it to hurry.  It writes to standard error if a thread has
+   stopped with a signal in hand, which /proc does not show as pending, and
+   closes that once the process runs again.  */
 
 #include "copy.h"
 #include <errno.h>

@@ -35,16 +35,20 @@ with hung(LARGE, "stack") as pid:
 with running(GOMPD, "run", LARGE, "stack", text=True) as process:
     status = Path(f"/proc/{process.pid}/status")
     wait_until(lambda: "Threads:\t2" in status.read_text())
-    with running(GOMPD, "why", str(process.pid), text=True) as tool:
-        while "TracerPid:\t0" in status.read_text():
-            pass
-        sent = time.monotonic()
-        process.send_signal(signal.SIGUSR1)
-        received, lwp = map(float, process.stdout.readline().split())
-        delay = received - sent
-        check("a signal cuts a long look short", delay < 0.5, delay)
-        check("it goes to the main thread", lwp == process.pid, lwp)
-        shows("the look still proves the deadlock", tool.stdout.read(), r"\ADeadlock")
+    # One that comes as the threads stop is taken already, and no longer pending.
+    for when, pause in ("at once", 0), ("at once again", 0), ("later", 0.05):
+        with running(GOMPD, "why", str(process.pid), text=True) as tool:
+            while "TracerPid:\t0" in status.read_text():
+                pass
+            sent = time.monotonic() + pause
+            while time.monotonic() < sent:
+                pass
+            process.send_signal(signal.SIGUSR1)
+            received, lwp = map(float, process.stdout.readline().split())
+            delay = received - sent
+            check(f"a signal cuts a long look short, {when}", delay < 0.5, delay)
+            check(f"it goes to the main thread, {when}", lwp == process.pid, lwp)
+            shows(f"the deadlock is proven, {when}", tool.stdout.read(), r"\ADeadlock")
 
 FATES = str(Path(__file__).resolve().parent.parent / "ompd.batch/fates.c")
 with running(GOMPD, "run", build(FATES, "-O0"), "main_leaves") as process:

@@ -49,15 +49,17 @@ def await_turn(pid: int) -> None:
 def _oversee(pid: int, hurry: int, release: int, since: float | None) -> bool:
     """Wait until the copier closes RELEASE, and tell whether that was in time."""
     start = time.monotonic()
-    while not select.select([release], [], [], _POLL_SECONDS)[0]:
+    while True:
+        holds_signal = bool(select.select([release], [], [], _POLL_SECONDS)[0])
+        if holds_signal and not os.read(release, 4096):
+            return True
         now = time.monotonic()
-        if since is None and proc.has_signal_to_handle(pid):
+        if since is None and (holds_signal or proc.has_signal_to_handle(pid)):
             since = now - _POLL_SECONDS
         if since is not None and now > since + _HURRY_SECONDS:
             os.write(hurry, b"!")
             if now > max(since + _GIVE_UP_SECONDS, start + _ATTEMPT_SECONDS):
                 return False
-    return True
 
 
 def _attempt(pid: int, copy: int, since: float | None) -> int:
