@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import struct
 from collections import namedtuple
@@ -157,3 +158,10 @@ class File:
 
     def __exit__(self, *_: object) -> None:
         os.close(self.descriptor)
+
+
+def differ_in_machine(one: str, other: str) -> bool:
+    """Tell whether two files are known to be, say, of 32 bits and of 64."""
+    with contextlib.suppress(OSError, NotElf), File(one) as a, File(other) as b:
+        return a.machine != b.machine
+    return False

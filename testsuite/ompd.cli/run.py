@@ -204,6 +204,13 @@ for name, arguments, status, pattern in (
     shows(name, result.stderr, rf"\Agompd: .*{pattern}.*\n\Z")
     check(f"{name}: exit status", result.returncode == status, result)
 
+# An installation that has lost its libgomp.
+if os.environ["OMPD_STANDALONE"] == "1":
+    for part in "bin", "gdb-python":
+        shutil.copytree(Path(GOMPD).parent.parent / part, f"partial/{part}")
+    result = execute("partial/bin/gompd", "run", "true")
+    shows("a missing runtime", result.stderr, r"\Agompd: .*is missing; install")
+
 for arguments, status, pattern in (
     (["--help"], 0, r"^Usage: gompd run"),
     (["--version"], 0, r"\Agompd \d+\.\d+"),

@@ -55,7 +55,6 @@ class Program:
             # Unlike realpath, this needs no working directory.
             self._real_path = os.readlink(b"/proc/self/fd/%d" % image.descriptor)
             self.loader, self._rpath = image.interpreter(), image.rpath()
-            self.machine = image.machine
             self.has_auditor = bool(
                 {elf.DT_AUDIT, elf.DT_DEPAUDIT} & {*image.dynamic()}
             )

@@ -7,13 +7,13 @@ import argparse
 import os
 
 import gompd
-from gompd import complain, launch, words
+from gompd import complain, elf, launch, words
 from gompd.cli import loader, watching
 
 
-def _is_of_our_machine(program: loader.Program) -> bool:
-    ours = loader.Program(f"{gompd.runtime_dir}/libgomp.so.1")
-    return program.machine == ours.machine or not program.is_dynamic()
+def _is_foreign(program: loader.Program) -> bool:
+    ours = f"{gompd.runtime_dir}/libgomp.so.1"
+    return program.is_dynamic() and elf.differ_in_machine(program.path, ours)
 
 
 def _runtime_settings(
@@ -66,7 +66,7 @@ def main(arguments: list[str]) -> int:
     hint = f" in PATH; write ./{command[0]} for the one here" if beside_us else ""
     watching.check(parser, options)
     environment, programs = launch.original_environment(), loader.programs_in(command)
-    if foreign := [each for each in programs if not _is_of_our_machine(each)]:
+    if foreign := [each for each in programs if _is_foreign(each)]:
         complain(
             f"{foreign[0].path} is for another kind of machine than gompd, and runs "
             "without it; build libgompd with the compiler and options that built it."

@@ -30,15 +30,6 @@ class Subject:
             self.copy = None
 
 
-def _is_of_other_machine(program: str) -> bool:
-    """Tell whether PROGRAM is, say, of 32 bits where we are of 64."""
-    runtime = f"{gompd.runtime_dir}/libgomp.so.1"
-    unreadable = contextlib.suppress(OSError, elf.NotElf)
-    with unreadable, elf.File(program) as theirs, elf.File(runtime) as ours:
-        return theirs.machine != ours.machine
-    return False
-
-
 def _is_same_file(one: str, other: str) -> bool:
     with contextlib.suppress(OSError):
         return os.path.samefile(one, other)
@@ -66,7 +57,7 @@ def process(pid: int, since: float | None = None) -> Subject:
         if _is_same_file(program, path := os.readlink(program)):
             program = path
     subject = Subject([f"--se={program}"])
-    if _is_of_other_machine(program):
+    if elf.differ_in_machine(program, f"{gompd.runtime_dir}/libgomp.so.1"):
         copy.await_turn(pid)
         subject.pid = pid
         return subject
