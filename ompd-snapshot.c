@@ -17,8 +17,10 @@
 static const struct release
 {
   size_t request_size, thread_size;
-} releases[] = { { END_OF (gompd_request_t, threads),
-		   END_OF (gompd_native_thread_t, stack_base) } };
+} releases[]
+    = { { END_OF (gompd_request_t, threads),
+	  END_OF (gompd_native_thread_t, stack_base) },
+	{ sizeof (gompd_request_t), sizeof (gompd_native_thread_t) } };
 
 /* Fill SNAPSHOT as REQUEST says, whose threads are STRIDE bytes apart.  */
 

@@ -35,6 +35,16 @@ extern "C" {
 
 typedef struct gompd_snapshot gompd_snapshot_t;
 
+/* A frame that is on a stack, so not that of an inlined function.  */
+typedef struct gompd_frame
+{
+  /* Where it goes on: in a caller, the return address.  */
+  ompd_addr_t program_counter;
+  ompd_addr_t stack_pointer;
+  /* The start of its function, if a symbol tells.  */
+  ompd_addr_t function;
+} gompd_frame_t;
+
 /* What the tool knows of one thread.  Zero stands for unknown.  */
 typedef struct gompd_native_thread
 {
@@ -47,6 +57,15 @@ typedef struct gompd_native_thread
   ompd_addr_t fault_address;
   ompd_addr_t stack_pointer;
   ompd_addr_t stack_base;
+  ompd_addr_t thread_pointer;
+  /* One more than the number of the system call that it is in.  */
+  uint64_t system_call;
+  /* REGISTERS[N] has DWARF's register N, if bit N is set here.  */
+  uint64_t known_registers;
+  const uint64_t *registers;
+  /* Newest first.  Only a runtime that records nothing needs them.  */
+  ompd_size_t frame_count;
+  const gompd_frame_t *frames;
 } gompd_native_thread_t;
 
 /* List the tasks that are on no thread's stack too.  */
@@ -68,6 +87,8 @@ typedef struct gompd_request
      fulfil an event unseen.  */
   ompd_size_t thread_count;
   const gompd_native_thread_t *threads;
+  /* The process's kind of machine, as in ELF's e_machine.  */
+  uint64_t machine;
 } gompd_request_t;
 
 typedef enum gompd_table

@@ -55,30 +55,54 @@ def _at(table: Sequence[Row], index: int) -> Row | None:
     return table[index] if 0 <= index < len(table) else None
 
 
-class Snapshot(rows.Tables):
-    """The tables of RUNTIME.  FACTS has a gompd_native_thread_t's fields per native."""
+class Request:
+    """A gompd_request_t with FLAGS, and with FACTS for its other fields."""
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        flags: int,
-        natives: Sequence[NativeThread] = (),
-        facts: Sequence[dict[str, int]] = (),
-        runtime_count: int = 0,
-    ) -> None:
+    def __init__(self, flags: int, **facts: int) -> None:
+        self.facts = {"flags": flags, **facts}
+        self.natives: list[NativeThread] = []
+        self._threads: list[Any] = []
+        # What the structs point to.
+        self._arrays: list[object] = []
+
+    def _array(self, of_type: Any, items: Sequence[object]) -> int:
+        self._arrays.append(array := (of_type * len(items))(*items))
+        return ctypes.addressof(array)
+
+    def add(self, native: NativeThread, facts: dict[str, Any]) -> None:
+        """FACTS has REGISTERS as a dict, and FRAMES as a list of tuples."""
+        fields = dict(facts)
+        if registers := fields.pop("registers", None):
+            values = [registers.get(n, 0) for n in range(max(registers) + 1)]
+            fields["registers"] = self._array(c_uint64, values)
+            fields["known_registers"] = sum(1 << n for n in registers)
+        if frames := fields.pop("frames", None):
+            fields["frames"] = self._array(h.gompd_frame_t, frames)
+            fields["frame_count"] = len(frames)
+        self.natives.append(native)
+        self._threads.append(h.gompd_native_thread_t(**fields))
+
+    def struct(self) -> Any:
+        return h.gompd_request_t(
+            size=sizeof(h.gompd_request_t),
+            thread_count=len(self._threads),
+            threads=self._array(h.gompd_native_thread_t, self._threads),
+            **self.facts,
+        )
+
+
+class Snapshot(rows.Tables):
+    """The tables of RUNTIME."""
+
+    def __init__(self, runtime: Runtime, request: Request) -> None:
         self.runtime = runtime
         self._handle = c_void_p()
-        native = h.gompd_native_thread_t
-        threads = (native * len(facts))(*(native(**each) for each in facts))
-        request = h.gompd_request_t(sizeof(h.gompd_request_t), flags, runtime_count)
-        request.thread_count, request.threads = len(facts), ctypes.addressof(threads)
-        status = runtime.call(
-            "gompd_take_snapshot", runtime.space, byref(request), byref(self._handle)
-        )
+        arguments = runtime.space, byref(request.struct()), byref(self._handle)
+        status = runtime.call("gompd_take_snapshot", *arguments)
         if status != OK:
             raise runtime.unreadable(status)
         runtime.release_later("gompd_rel_snapshot", self._handle)
-        self._read_tables(natives)
+        self._read_tables(request.natives)
 
     def _rows(self, noun: str) -> list[Any]:
         """Return a copy of each gompd_NOUN_row_t in gompd_table_NOUNs."""
@@ -265,7 +289,7 @@ class Snapshot(rows.Tables):
     def mappings(self) -> tuple[list[rows.Mapping], Sequence[rows.Device]]:
         if not self.devices:
             return [], []
-        new = Snapshot(self.runtime, h.GOMPD_REQUEST_MAPPINGS)
+        new = Snapshot(self.runtime, Request(h.GOMPD_REQUEST_MAPPINGS))
         return [new._mapping(row) for row in new._rows("mapping")], new.devices
 
     def read_lock(self, address: int, kind: str) -> rows.Lock | None:

@@ -9,8 +9,8 @@ import gdb
 from gompd import CannotLook, words
 from gompd.commands import cursor
 from gompd.explain import phrases
-from gompd.hosts.gdb import debugger, process, runtimes, selection, symbols
-from gompd.hosts.gdb.frames import Stack
+from gompd.hosts.gdb import debugger, process, program, selection, symbols
+from gompd.hosts.gdb.frames import unwind
 
 _EXPLICIT = "$_omp_in_explicit_task()"
 _REGIONS = ("parallel", "target")
@@ -45,7 +45,7 @@ def _quoted(text: str) -> str:
 def holds(conditions: list[str]) -> bool:
     """Evaluate CONDITIONS in the newest frame of the program's own code."""
     with debugger.keeping_selection():
-        for frame in Stack(gdb.selected_thread()):
+        for frame in unwind(program.current().sites, gdb.selected_thread()):
             if frame.site.is_own and frame.handle is not None:
                 frame.handle.select()
                 break
@@ -56,7 +56,7 @@ def catch(event: str, edge: str, condition: str | None) -> list[str]:
     """Set a catchpoint; return what to print."""
     warning = []
     debugger.check_caches()
-    if gdb.selected_inferior().threads() and runtimes.loaded():
+    if gdb.selected_inferior().threads() and program.current().runtimes:
         require_debug("catch omp")
     elif not _will_be_enabled():
         warning = [f"Warning: this catchpoint {_NEEDS_DEBUG.replace(' again', '')}"]

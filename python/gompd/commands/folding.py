@@ -11,7 +11,8 @@ import gdb
 from gdb.FrameDecorator import FrameDecorator
 from gompd import CannotLook, words
 from gompd.explain import backtrace
-from gompd.hosts.gdb import debugger, frames, process, symbols, tailcalls
+from gompd.hosts import spelling
+from gompd.hosts.gdb import debugger, process, program, symbols
 from gompd.model import stitch
 
 _VARIABLES = (
@@ -93,7 +94,7 @@ def _labelled(decorated: FrameDecorator) -> FrameDecorator:
     frame = decorated.inferior_frame()
     name, address = debugger.text(frame.name), _address(frame)
     symbol = None if frame.function() else symbols.symbol_at(address)
-    if not symbols.is_outlined(symbol[0] if symbol else name):
+    if not spelling.is_outlined(symbol[0] if symbol else name):
         # Left alone, gdb 13 would print "main() ()" for C++, and no "??".
         if not name or (frame.function() and frame.language() == "c++"):
             return _Renamed(decorated, name or "??")
@@ -101,12 +102,13 @@ def _labelled(decorated: FrameDecorator) -> FrameDecorator:
     block = symbols.function_block(address)
     entry = stitch.entry_of(symbols.symbol_at(address), address)
     function = entry or (block.start if block else address)
-    site, origin = frames.site_at(address), frames.origin(function)
+    sites = program.current().sites
+    site, origin = sites.at(address), sites.origin(function)
     return _Renamed(decorated, backtrace.label(site, _construct(function), origin))
 
 
 def _is_runtime(decorated: FrameDecorator) -> bool:
-    return bool(frames.is_runtime_code(_address(decorated.inferior_frame())))
+    return program.current().sites.is_runtime(_address(decorated.inferior_frame()))
 
 
 def fold(stack: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
@@ -121,5 +123,6 @@ def fold(stack: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
             yield from map(_Plain, folded)
             continue
         caller = entry.inferior_frame().older()
-        routine = tailcalls.routine_called_from(_address(caller)) if caller else ""
+        calls = program.current().tail_calls
+        routine = calls.routine_called_from(_address(caller)) if caller else ""
         yield _Runtime(entry, backtrace.runtime_label(routine))

@@ -8,7 +8,7 @@ import itertools
 import gdb
 from gompd.commands import catchpoints, cursor
 from gompd.explain import phrases
-from gompd.hosts.gdb import process, selection, symbols, tailcalls
+from gompd.hosts.gdb import branches, process, selection, symbols
 
 _PARALLEL_BEGIN = "ompd_bp_parallel_begin"
 _TASK_BEGIN = "ompd_bp_task_begin"
@@ -58,7 +58,7 @@ def _first_statement(function: int) -> int:
     block = symbols.function_block(function)
     if block is None:
         return function
-    later = [branch.address for branch in tailcalls.branches(function)]
+    later = [branch.address for branch in branches.of_function(function)]
     end = min(
         (address for address in later if address >= function), default=block.end - 1
     )

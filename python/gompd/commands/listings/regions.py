@@ -9,8 +9,8 @@ from gompd import words
 from gompd.binding import queries
 from gompd.commands.listings import tree
 from gompd.explain import hazards, phrases
+from gompd.hosts.gdb import program
 from gompd.hosts.gdb.process import Process
-from gompd.hosts.gdb.threads import is_live
 from gompd.model import stitch
 from gompd.model.rows import Loop, Region, Thread
 
@@ -78,7 +78,7 @@ def _likeness(region: Region) -> object:
 
 def _confinement(process: Process) -> str:
     """Tell of the CPUs to which a launcher or the program has bound the threads."""
-    if not is_live():
+    if not program.current().is_live:
         return "; whether anything else has is not recorded here"
     cpus = {frozenset(os.sched_getaffinity(t.lwp)) for t in process.threads if t.native}
     everywhere = frozenset().union(*cpus)

@@ -10,7 +10,7 @@ from collections import namedtuple
 from collections.abc import Iterator, Sequence
 
 import gdb
-from gompd.hosts.gdb import debugger, symbols, variables
+from gompd.hosts.gdb import debugger, variables
 from gompd.hosts.gdb.debugger import guarded
 from gompd.hosts.gdb.names import Names
 from gompd.model.rows import Thread
@@ -108,6 +108,4 @@ class Extents:
         end = bisect.bisect_right(self._starts, start)
         near = reversed(self._extents[max(0, end - _MAX_TRIES) : end])
         names = list(filter(None, (_spelling(each, start, size) for each in near)))
-        if names:
-            return min(names, key=lambda ranked: ranked[0])[1]
-        return symbols.linker_name(start)
+        return min(names, key=lambda ranked: ranked[0])[1] if names else None

@@ -15,7 +15,7 @@ def is_watched() -> bool:
     return symbols.address_of(_LWP) is not None
 
 
-def signal_info(lwp: int, siginfo_type: gdb.Type) -> gdb.Value | None:
+def signal_info(lwp: int) -> gdb.Value | None:
     """Return the signal that is held back from ending the thread LWP."""
     holder, info = symbols.address_of(_LWP), symbols.address_of(_SIGNAL)
     if holder is None or info is None:
@@ -23,6 +23,7 @@ def signal_info(lwp: int, siginfo_type: gdb.Type) -> gdb.Value | None:
     dying = debugger.as_number(gdb.selected_inferior().read_memory(holder, _PID_SIZE))
     if dying != lwp:
         return None
+    siginfo_type = gdb.convenience_variable("_siginfo").type
     return gdb.Value(info).cast(siginfo_type.pointer()).dereference()
 
 

@@ -15,7 +15,8 @@ import gompd
 from gompd import CannotLook
 from gompd.binding import queries
 from gompd.binding.queries import OK
-from gompd.hosts.gdb import callbacks, debugger, refusals, symbols
+from gompd.hosts import refusals
+from gompd.hosts.gdb import callbacks, debugger, program, symbols
 
 API_VERSION = 202411
 NAME = "libgompd.so.1"
@@ -115,4 +116,4 @@ class Runtime(queries.Runtime):
             return int(getattr(self.library, routine)(*arguments))
 
     def unreadable(self, status: int) -> Exception:
-        return refusals.unreadable(self.layout, status)
+        return refusals.unreadable(program.current(), self.layout, status)

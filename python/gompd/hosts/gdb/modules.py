@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import bisect
 import contextlib
-import os
 import re
 
 import gdb
@@ -23,38 +22,6 @@ class Module(code.Module):
     def __init__(self, path: str, is_program: bool) -> None:
         super().__init__(path, is_program)
         self.sections: dict[str, range] = {}
-
-    def was_replaced(self) -> bool:
-        """Tell whether the file on disk is another build than the loaded one."""
-        dump = core()
-        if dump is not None and not (dump.is_truncated and not self.is_program):
-            with contextlib.suppress(OSError, elf.NotElf):
-                return dump.rules_out(self.path)
-        with contextlib.suppress(gdb.error, OSError, elf.NotElf):
-            return self._differs_from_memory()
-        return False
-
-    def _differs_from_memory(self) -> bool:
-        read = gdb.selected_inferior().read_memory
-        note, objfile = self.sections.get(_BUILD_ID), _objfiles().get(self.path)
-        if note is not None and objfile is not None and objfile.build_id is not None:
-            return objfile.build_id not in bytes(read(note.start, len(note))).hex()
-        with elf.File(self.path) as image:
-            expected, dynamic = image.after_header(), image.of_type(elf.PT_DYNAMIC)
-        if not (expected and dynamic and ".dynamic" in self.sections):
-            return False
-        bias = self.sections[".dynamic"].start - dynamic[0].address
-        header = bias + image.of_type(elf.PT_LOAD)[0].address
-        return bytes(read(header + elf.HEADER_SIZE, len(expected))) != expected
-
-    def may_be_rebuilt(self) -> bool:
-        """Tell whether the file is newer than the core, and has no id to go by."""
-        dump = core()
-        if dump is None or _BUILD_ID in self.sections:
-            return False
-        with contextlib.suppress(OSError):
-            return os.path.getmtime(self.path) > dump.time
-        return False
 
 
 @debugger.cached
@@ -100,6 +67,35 @@ def core() -> Core | None:
     with contextlib.suppress(OSError, elf.NotElf):
         return Core(match[1]) if match else None
     return None
+
+
+def _differs_from_memory(module: Module) -> bool:
+    read = gdb.selected_inferior().read_memory
+    note, objfile = module.sections.get(_BUILD_ID), _objfiles().get(module.path)
+    if note is not None and objfile is not None and objfile.build_id is not None:
+        return objfile.build_id not in bytes(read(note.start, len(note))).hex()
+    with elf.File(module.path) as image:
+        expected, dynamic = image.after_header(), image.of_type(elf.PT_DYNAMIC)
+    if not (expected and dynamic and ".dynamic" in module.sections):
+        return False
+    bias = module.sections[".dynamic"].start - dynamic[0].address
+    header = bias + image.of_type(elf.PT_LOAD)[0].address
+    return bytes(read(header + elf.HEADER_SIZE, len(expected))) != expected
+
+
+@debugger.cached
+def was_replaced(module: Module) -> bool:
+    dump = core()
+    if dump is not None and not (dump.is_truncated and not module.is_program):
+        with contextlib.suppress(OSError, elf.NotElf):
+            return dump.rules_out(module.path)
+    with contextlib.suppress(gdb.error, OSError, elf.NotElf):
+        return _differs_from_memory(module)
+    return False
+
+
+def has_build_id(module: code.Module) -> bool:
+    return isinstance(module, Module) and _BUILD_ID in module.sections
 
 
 def is_mapped(address: int) -> bool:

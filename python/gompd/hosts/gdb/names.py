@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 import gdb
 from gompd.hosts.gdb import debugger, symbols
 from gompd.hosts.gdb.variables import Scope
+from gompd.hosts.spelling import source_name
 from gompd.model import stitch
 from gompd.model.code import Frame
 from gompd.model.process import Process
@@ -52,7 +53,7 @@ def _static_name(address: int, is_lock: bool) -> str | None:
     symbol = symbols.symbol_at(address)
     if symbol is None:
         return None
-    name = symbols.source_name(symbol[0])
+    name = source_name(symbol[0])
     for found in (*gdb.lookup_static_symbols(name), gdb.lookup_global_symbol(name)):
         if found is not None and found.is_variable and not found.needs_frame:
             is_fortran = _is_fortran(debugger.attribute(found.symtab, "filename"))
@@ -121,4 +122,4 @@ class Names:
                 name = search(scope)
                 if name is not None:
                     return name
-        return symbols.linker_name(address)
+        return None

@@ -10,7 +10,7 @@ from ctypes import c_uint32, c_uint64
 import gdb
 from gompd.binding import header
 from gompd.binding.queries import ThreadQuery
-from gompd.hosts.gdb import cuda, debugger, library, refusals, threads, warps
+from gompd.hosts.gdb import cuda, debugger, library, program, threads, warps
 
 
 @contextlib.contextmanager
@@ -20,8 +20,8 @@ def selected_thread() -> Iterator[ThreadQuery]:
         with warps.in_focus() as warp:
             yield warp
         return
-    layouts = refusals.require_layouts()
-    pthread, lwp = threads.NativeThread(gdb.selected_thread()).ids()
+    layouts = program.require_layouts()
+    pthread, lwp = threads.Thread(program.current().sites, gdb.selected_thread()).ids()
     kind = header.OMPD_THREAD_ID_PTHREAD if pthread else header.OMPD_THREAD_ID_LWP
     is_short = pthread and debugger.pointer_size() != 8
     value = (c_uint32 if is_short else c_uint64)(pthread or lwp)

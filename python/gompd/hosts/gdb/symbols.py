@@ -8,11 +8,9 @@ from collections.abc import Iterable, Iterator
 
 import gdb
 from gompd.hosts.gdb import debugger
+from gompd.hosts.spelling import is_outlined
 
-# What GCC appends to the functions that it makes of a construct's body.
-_OUTLINED = re.compile(r"\._omp_(fn|cpyfn)\.\d+")
-_CLONE = re.compile(r" \[clone [^]]*\]|(\.[a-z_]+(\.\d+)?)+$|\.\d+$")
-_MODULE_MEMBER = re.compile(r"__([a-z]\w*?)_MOD_(\w+)$")
+_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section ")
 
 
@@ -30,7 +28,9 @@ def symbol_at(address: int) -> tuple[str, int] | None:
 
 @debugger.cached
 def address_of(name: str) -> int | None:
-    """Return the address of the global NAME, which is ours, not the program's."""
+    """Return the address of the global NAME.  Only a plain one goes into a command."""
+    if not _PLAIN_NAME.fullmatch(name):
+        return None
     match = re.search(r" (0x[0-9a-f]+)", debugger.attempt(f"info address {name}"))
     return int(match[1], 16) if match else None
 
@@ -46,7 +46,7 @@ def addresses_matching(pattern: str) -> set[int]:
 @debugger.cached
 def definitions_of(function: str) -> list[int]:
     """Return an address in each definition of FUNCTION, stubs left out."""
-    if not re.fullmatch(r"[A-Za-z_]\w*", function, re.ASCII):
+    if not _PLAIN_NAME.fullmatch(function):
         return []
     try:
         places = gdb.decode_line(function)[1] or ()
@@ -57,40 +57,6 @@ def definitions_of(function: str) -> list[int]:
         for place in places
         if place.pc and "@plt" not in (symbol_at(place.pc) or ("", 0))[0]
     ]
-
-
-def is_outlined(name: str) -> bool:
-    return _OUTLINED.search(name) is not None
-
-
-def _without_parameters(name: str) -> str:
-    signature = name.removesuffix(" const")
-    # An inlined function's name comes without them.
-    if not signature.endswith(")") or signature.endswith("operator()"):
-        return name
-    depth = 0
-    for index in reversed(range(len(signature))):
-        depth += {")": 1, "(": -1}.get(signature[index], 0)
-        if depth == 0:
-            return signature[:index]
-    return name
-
-
-def _without_result(name: str) -> str:
-    """Drop the type that stands before the name of a function template."""
-    start = depth = 0
-    for index, character in enumerate(name.partition("operator")[0]):
-        depth += (character in "<({[") - (character in ">)}]")
-        if character == " " and depth == 0 and not name.startswith(" const::", index):
-            start = index + 1
-    return name[start:] if name.endswith(">") else name
-
-
-def source_name(symbol: str) -> str:
-    """Return the name that the programmer gave to the linker's SYMBOL."""
-    name = _without_result(_without_parameters(_CLONE.sub("", symbol))) or symbol
-    member = _MODULE_MEMBER.match(name)
-    return f"{member[1]}::{member[2]}" if member else name
 
 
 def function_blocks(address: int) -> list[gdb.Block]:
@@ -116,22 +82,6 @@ def function_blocks(address: int) -> list[gdb.Block]:
 def function_block(address: int) -> gdb.Block | None:
     blocks = function_blocks(address)
     return blocks[-1] if blocks else None
-
-
-@debugger.cached
-def function_name(address: int) -> str:
-    """Name the function at ADDRESS; an outlined one after its parent."""
-    symbol = symbol_at(address)
-    name = source_name(symbol[0]) if symbol else ""
-    block = function_block(address)
-    if block is not None and "::" not in name:
-        # Only debug information has "solver" for MAIN__, and "step" for step_.
-        declared = debugger.attribute(block.function, "print_name")
-        if not is_outlined(declared):
-            return source_name(declared)
-        if "::" in declared:
-            return declared.partition("::")[0]
-    return name
 
 
 def line_entries(symtab: gdb.Symtab | None) -> Iterable[gdb.LineTableEntry]:
@@ -175,10 +125,3 @@ def line_at(address: int) -> tuple[str, int]:
     if place.symtab is None:
         return "", 0
     return debugger.attribute(place.symtab, "filename"), place.line
-
-
-def linker_name(address: int) -> str | None:
-    symbol = symbol_at(address)
-    if symbol is None:
-        return None
-    return source_name(symbol[0]) + (f"+{symbol[1]}" if symbol[1] else "")

@@ -9,7 +9,7 @@ from ctypes import byref, c_int64, c_uint64, c_void_p
 
 from gompd import CannotLook
 from gompd.binding import header, queries
-from gompd.hosts.gdb import cuda, refusals
+from gompd.hosts.gdb import cuda, program
 from gompd.hosts.gdb.library import Runtime
 
 _MAX_CHAIN = 256
@@ -80,7 +80,7 @@ _REFUSALS = {
 def in_focus() -> Iterator[WarpQuery]:
     focus, status = cuda.Focus(), header.ompd_rc_unavailable
     with contextlib.ExitStack() as cleanup:
-        for layout in refusals.require_layouts():
+        for layout in program.require_layouts():
             device = DeviceRuntime(Runtime(layout, cleanup), focus)
             if device.status == header.ompd_rc_ok:
                 device.release_later("ompd_rel_address_space_handle", device.space)

@@ -1,0 +1,157 @@
+# What each host tells of a stopped program, before OpenMP comes into it.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import functools
+from collections import namedtuple
+from collections.abc import Iterator, Sequence
+
+from gompd import proc
+from gompd.core import Core
+from gompd.model import code
+from gompd.model.code import Frame, Module
+
+# A function by its declared NAME.  If it is inlined, FILE and LINE have the call.
+Function = namedtuple("Function", "name file line")
+# A call or a jump.  NAME and TARGET are of the function that it goes to, if any.
+Branch = namedtuple("Branch", "address is_call name target")
+# From a siginfo_t.  DETAIL is the address of a fault, or else the sender.
+Signal = namedtuple("Signal", "number code detail")
+# VALUES has the general registers that are known, by DWARF's numbers.  SYSTEM_CALL
+# is None where the machine does not keep the call that a thread is in.
+Registers = namedtuple(
+    "Registers", "values thread_pointer system_call", defaults=(0, None)
+)
+
+EM_X86_64, EM_AARCH64 = 62, 183
+
+# Every OpenMP runtime defines this, and nothing else has a reason to.
+_MARK_OF_RUNTIME = "omp_get_max_active_levels"
+
+
+class Thread(code.NativeThread):
+    # The program stopped or died in this thread.
+    has_stopped_last = False
+
+    def ids(self) -> tuple[int, int]:
+        """Return the pthread_t, or 0, and the LWP, as the thread knows them."""
+        raise NotImplementedError
+
+    def registers(self) -> Registers:
+        raise NotImplementedError
+
+    def signal(self) -> Signal | None:
+        """Return the signal that it stopped for, if the host has such details."""
+        raise NotImplementedError
+
+    def last_signal(self, names: dict[int, str]) -> int:
+        """Return that signal's number where there are none, if it is among NAMES."""
+        raise NotImplementedError
+
+    def held_signal(self) -> Signal | None:
+        """Return the signal that native/watch.c holds back from ending it."""
+        raise NotImplementedError
+
+    def unwind(self) -> Iterator[Frame]:
+        """Yield its frames, newest first, without those that hold a signal back."""
+        raise NotImplementedError
+
+    def pending_growth(self, frame: Frame) -> int:
+        """Return the bytes that FRAME's next instruction would add to the stack."""
+        return 0
+
+
+class Program:
+    """Its files and memory.  An object lasts no longer than those files are loaded."""
+
+    path: str
+    pid: int
+    pointer_size: int
+    # ELF's number for it, or 0.
+    machine: int
+    # The core file or the copy that is read, if any.
+    core: Core | None
+    # Whether /proc describes the process.
+    is_live: bool
+    has_sysroot: bool
+    is_sparc = False
+
+    def threads(self) -> Sequence[Thread]:
+        raise NotImplementedError
+
+    def read_word(self, address: int) -> int | None:
+        raise NotImplementedError
+
+    def is_mapped(self, address: int) -> bool:
+        raise NotImplementedError
+
+    def modules(self) -> Sequence[Module]:
+        raise NotImplementedError
+
+    def module_at(self, address: int) -> Module | None:
+        raise NotImplementedError
+
+    def missing_libraries(self) -> list[str]:
+        """Return the libraries that the process has loaded and the host has not."""
+        raise NotImplementedError
+
+    def was_replaced(self, module: Module) -> bool:
+        """Tell whether MODULE's file is another build than the loaded one."""
+        raise NotImplementedError
+
+    def has_build_id(self, module: Module) -> bool:
+        raise NotImplementedError
+
+    def runs_unloaded_code(self) -> bool:
+        """Tell whether a thread, but for the main one, has lost the code it was in."""
+        raise NotImplementedError
+
+    def is_static(self) -> bool:
+        raise NotImplementedError
+
+    def symbol_at(self, address: int) -> tuple[str, int] | None:
+        """Return the linker symbol that covers ADDRESS, and the offset into it."""
+        raise NotImplementedError
+
+    def address_of(self, name: str) -> int | None:
+        raise NotImplementedError
+
+    def defining(self, function: str) -> list[Module]:
+        raise NotImplementedError
+
+    def layouts(self) -> list[int]:
+        """Return the address of the layout table of each runtime that has one."""
+        raise NotImplementedError
+
+    def line_at(self, address: int) -> tuple[str, int]:
+        raise NotImplementedError
+
+    def directive_line(self, function: int) -> tuple[str, int]:
+        """Return the file and line of the construct that was outlined as FUNCTION."""
+        raise NotImplementedError
+
+    def functions_at(self, address: int) -> list[Function]:
+        """Return the functions inlined at ADDRESS, then the one that holds them."""
+        raise NotImplementedError
+
+    def branches(self, address: int) -> list[Branch]:
+        """Return the calls and jumps of the function at ADDRESS."""
+        raise NotImplementedError
+
+    def branch_over(self, address: int) -> Branch | None:
+        """Return the direct call or jump that has a byte at ADDRESS."""
+        raise NotImplementedError
+
+    def inner_id(self, lwp: int) -> int:
+        """Return how the process, in its PID namespace, knows its thread LWP."""
+        return proc.inner_id(self.pid, lwp) if self.is_live else lwp
+
+    @functools.cached_property
+    def our_runtimes(self) -> list[Module]:
+        return [module for module in map(self.module_at, self.layouts()) if module]
+
+    @functools.cached_property
+    def runtimes(self) -> list[Module]:
+        """Return the modules that hold an OpenMP runtime of any make."""
+        return [*dict.fromkeys([*self.our_runtimes, *self.defining(_MARK_OF_RUNTIME)])]
