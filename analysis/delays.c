@@ -54,6 +54,7 @@ is_straggler (const struct gompd_graph *graph, int32_t node)
 {
   const gompd_thread_row_t *thread = as_thread (graph, node);
   if (thread == NULL || thread->status != ompd_rc_ok
+      || thread->flags & GOMPD_THREAD_STUCK
       || (thread->state != ompt_state_work_serial
 	  && thread->state != ompt_state_work_parallel
 	  && thread->state != ompt_state_idle))

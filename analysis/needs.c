@@ -239,20 +239,28 @@ gompd_can_fulfill (const struct gompd_graph *graph, int64_t thread)
 	 && graph->snapshot->threads.at[thread].state != ompt_state_idle;
 }
 
+/* May there be a task that needs no more than a thread to run it?  */
+
+bool
+gompd_has_loose_tasks (const gompd_snapshot_t *snapshot)
+{
+  bool has = !snapshot->process.whole;
+  for (size_t i = 0; i < snapshot->regions.count; i++)
+    has |= (snapshot->regions.at[i].flags & GOMPD_REGION_TASKS_MISSING) != 0;
+  for (size_t i = 0; i < snapshot->tasks.count; i++)
+    has |= (snapshot->tasks.at[i].state == gompd_task_queued
+	    || snapshot->tasks.at[i].state == gompd_task_offloaded);
+  return has;
+}
+
 /* With no event fulfilled, is there any code left to run, which might fulfil
    one?  */
 
 bool
 gompd_events_can_come (const struct gompd_graph *graph)
 {
-  const gompd_snapshot_t *snapshot = graph->snapshot;
-  bool can = !snapshot->process.whole;
-  for (size_t i = 0; i < snapshot->threads.count; i++)
+  bool can = gompd_has_loose_tasks (graph->snapshot);
+  for (size_t i = 0; i < graph->snapshot->threads.count; i++)
     can |= gompd_can_fulfill (graph, i);
-  for (size_t i = 0; i < snapshot->regions.count; i++)
-    can |= (snapshot->regions.at[i].flags & GOMPD_REGION_TASKS_MISSING) != 0;
-  for (size_t i = 0; i < snapshot->tasks.count; i++)
-    can |= (snapshot->tasks.at[i].state == gompd_task_queued
-	    || snapshot->tasks.at[i].state == gompd_task_offloaded);
   return can;
 }

@@ -67,6 +67,19 @@ find_live (struct gompd_graph *graph, int32_t *needed)
     }
 }
 
+/* Find anew which nodes of the solved GRAPH are live, now that more of them
+   are doomed.  */
+
+ompd_rc_t
+gompd_find_live (struct gompd_graph *graph)
+{
+  int32_t *needed;
+  CHECK_RET (gompd_alloc (graph->count, sizeof *needed, &needed));
+  find_live (graph, needed);
+  gompd_free (needed);
+  return ompd_rc_ok;
+}
+
 /* Any thread can fulfil an event, so first see whether any moves without.  */
 
 static void

@@ -7,6 +7,7 @@
 #include "analysis/graph.h"
 
 extern ompd_rc_t gompd_build_graph (gompd_snapshot_t *, struct gompd_graph *);
+extern ompd_rc_t gompd_find_live (struct gompd_graph *);
 extern void gompd_free_graph (struct gompd_graph *);
 
 #endif /* GOMPD_SOLVE_H */

@@ -494,7 +494,11 @@ typedef enum gompd_finding_kind
   /* None.  VALUE is a row among the targets, for all of its construct.  */
   gompd_finding_host_fallback = 13,
   /* The threads and tasks on a cycle that no other kind describes.  */
-  gompd_finding_wait_cycle = 14
+  gompd_finding_wait_cycle = 14,
+  /* If it is stuck, the threads that sleep on a lock or outside OpenMP, and
+     else those that might wake the waiters.  VALUE is a signal whose handler
+     might, GOMPD_NONE if handlers might and are not known, or 0.  */
+  gompd_finding_all_asleep = 15
 } gompd_finding_kind_t;
 
 /* Crashes come first, then what is stuck, then the rest.  */

@@ -24,6 +24,17 @@ enum gompd_need_kind
   GOMPD_NEEDS_LOST_THREADS
 };
 
+/* What a thread's system call shows.  */
+enum gompd_sleep
+{
+  /* It may go on without the help of another thread of the process.  */
+  GOMPD_AWAKE,
+  /* It sleeps until such a thread, or a signal handler, wakes it.  */
+  GOMPD_SLEEPS_LIGHTLY,
+  /* Likewise, in a wait that POSIX allows no handler to end.  */
+  GOMPD_SLEEPS_SOUNDLY
+};
+
 /* What the analysis needs beyond a thread's public row.  */
 struct gompd_thread_facts
 {
@@ -36,9 +47,14 @@ struct gompd_thread_facts
     int64_t index;
     uint64_t taskgroup;
   } need;
-  /* It is idle and in its pool, so runs nothing, not even a destructor.  This
-     is known for the owners of locks.  */
+  /* It is idle and in its pool, so runs nothing, not even a destructor.  */
   bool is_parked;
+  /* The reader of its runtime has proven that, though it may be spinning, it
+     neither leaves its OpenMP wait nor runs a task there until another thread
+     runs.  One that may just have won its lock is not held up.  */
+  bool is_held_up;
+  enum gompd_sleep sleep;
+  bool is_in_system_call, is_main;
   /* For a worker, an address in the oldest frame of its region, or 0.  */
   ompd_addr_t oldest_frame;
 };
@@ -63,6 +79,11 @@ struct gompd_process_facts
   /* cancel-var, and the CPUs that the runtime has seen.  */
   int64_t cancellation, cpus;
   uint64_t runtime_count;
+  /* If KNOWS_HANDLERS, two signals that have one, or 0.  The first comes with
+     nobody's doing, as a timer's does.  The second may be sent to tell the
+     program something else than that it is to end.  */
+  bool knows_handlers;
+  int unprompted_signal, message_signal;
 };
 
 /* The tables of gompd.h, with the name of their rows.  */

@@ -159,9 +159,7 @@ gompd_resolve_waits (gompd_snapshot_t *snapshot)
 	CHECK_FATAL (resolvers[row->wait](snapshot, row,
 					  gompd_top_of (snapshot, i),
 					  &snapshot->thread_facts.at[i].need));
+      CHECK_FATAL (note_if_parked (snapshot, i));
     }
-  for (size_t i = 0; i < snapshot->locks.count; i++)
-    if (snapshot->locks.at[i].state == gompd_lock_held)
-      CHECK_FATAL (note_if_parked (snapshot, snapshot->locks.at[i].owner));
   return ompd_rc_ok;
 }

@@ -40,6 +40,7 @@ team (int size)
       add_thread ();
       gompd_add_task (&rows, 0, gompd_task_implicit, 0);
       rows.threads.at[i].state = ompt_state_work_parallel;
+      rows.threads.at[i].flags = GOMPD_THREAD_OPENMP;
       rows.threads.at[i].region = 0;
       rows.threads.at[i].task = rows.tasks.at[i].thread = i;
       rows.tasks.at[i].state = gompd_task_running;
@@ -195,6 +196,111 @@ tasks (void)
   expect ("a cycle without a barrier is no mismatch", "wait-cycle! c0 c1;");
 }
 
+/* A team in which thread 1 is at the end, and 0 is in SLEEP.  */
+
+static void
+team_with_sleeper (enum gompd_sleep sleep)
+{
+  team (2);
+  rows.thread_facts.at[0].sleep = sleep;
+  waits (1, gompd_wait_region_end, FOR (barrier, 0));
+}
+
+static void
+sleepers (void)
+{
+  for (int held_up = 1; held_up <= 2; held_up++)
+    {
+      team (2);
+      for (int i = 0; i < 2; i++)
+	{
+	  waits_for_new_lock (i, gompd_lock_held_by_unknown, GOMPD_NONE);
+	  rows.thread_facts.at[i].is_held_up = i < held_up;
+	}
+      expect (held_up == 2 ? "locks without owners" : "one may have its lock",
+	      held_up == 2 ? "all-asleep! c0 c1;" : "");
+    }
+
+  team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
+  expect ("a team spins for a sleeper", "all-asleep! c0 w1;");
+
+  team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
+  child_of (0, gompd_task_queued);
+  expect ("a spinner has a task to run", "straggler c0 w1;");
+
+  team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
+  child_of (0, gompd_task_queued);
+  rows.thread_facts.at[1].sleep = GOMPD_SLEEPS_LIGHTLY;
+  expect ("nobody is awake to run it", "all-asleep! c0 w1;");
+
+  team (1);
+  waits_for_new_lock (0, gompd_lock_held, 0);
+  rows.thread_facts.at[0].is_held_up = true;
+  expect ("a sharper finding", "lock-cycle! c0;");
+
+  team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
+  rows.thread_facts.at[0].native.signal = 6;
+  expect ("a crash is no sleep", "crash c0;straggler c0 w1;");
+}
+
+static void
+sleepers_and_others (void)
+{
+  for (int is_dismissed = 0; is_dismissed < 2; is_dismissed++)
+    {
+      team (2);
+      rows.thread_facts.at[0].sleep = GOMPD_SLEEPS_SOUNDLY;
+      rows.threads.at[0].wait = is_dismissed ? gompd_wait_pool : 0;
+      rows.threads.at[1].state = ompt_state_idle;
+      rows.thread_facts.at[1].is_parked = true;
+      expect (is_dismissed ? "a pool is being joined" : "a pool spins",
+	      is_dismissed ? "" : "all-asleep! c0;");
+    }
+
+  team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
+  add_thread ();
+  rows.thread_facts.at[2].is_in_system_call = true;
+  expect ("a background thread", "straggler c0 w1;all-asleep c2 w0 w1;");
+
+  for (int is_blocked = 0; is_blocked < 2; is_blocked++)
+    {
+      team (1);
+      add_thread ();
+      rows.thread_facts.at[0].sleep = GOMPD_SLEEPS_SOUNDLY;
+      rows.thread_facts.at[1].is_in_system_call = is_blocked;
+      expect (is_blocked ? "one thread polls" : "one thread computes",
+	      is_blocked ? "all-asleep c1 w0;" : "");
+    }
+}
+
+static void
+sleepers_and_signals (void)
+{
+  static const char unproven[] = "straggler c0 w1;all-asleep w0 w1;",
+		    proven[] = "all-asleep! c0 w1;";
+  static const struct
+  {
+    const char *name;
+    enum gompd_sleep sleep;
+    int knows, unprompted, message;
+    const char *wanted;
+  } cases[] = {
+    { "a semaphore in a core", GOMPD_SLEEPS_LIGHTLY, 0, 0, 0, unproven },
+    { "a semaphore, no handler", GOMPD_SLEEPS_LIGHTLY, 1, 0, 0, proven },
+    { "a semaphore and SIGHUP", GOMPD_SLEEPS_LIGHTLY, 1, 0, 1, unproven },
+    { "a mutex and SIGHUP", GOMPD_SLEEPS_SOUNDLY, 1, 0, 1, proven },
+    { "a mutex and SIGALRM", GOMPD_SLEEPS_SOUNDLY, 1, 14, 0, unproven },
+  };
+  for (size_t i = 0; i < COUNT_OF (cases); i++)
+    {
+      team_with_sleeper (cases[i].sleep);
+      rows.process.knows_handlers = cases[i].knows;
+      rows.process.unprompted_signal = cases[i].unprompted;
+      rows.process.message_signal = cases[i].message;
+      expect (cases[i].name, cases[i].wanted);
+    }
+}
+
 static void
 hazards (void)
 {
@@ -223,6 +329,9 @@ main (void)
   locks ();
   barriers ();
   tasks ();
+  sleepers ();
+  sleepers_and_others ();
+  sleepers_and_signals ();
   hazards ();
   gompd_free_rows (&rows);
   return 0;
