@@ -3,6 +3,7 @@
 
 #include "analysis/findings.h"
 #include "ompd-helper.h"
+#include "read/kernel/sleeps.h"
 #include "read/records/lock-rows.h"
 #include "read/records/reader.h"
 #include <string.h>
@@ -35,38 +36,52 @@ fill (gompd_snapshot_t *snapshot, const gompd_request_t *request,
       memcpy (&native, (const char *) request->threads + i * stride, stride);
       CHECK_RET (gompd_add_thread (snapshot, &native));
     }
-  CHECK_RET (gompd_read_records (snapshot, request->flags));
-  if (request->flags & GOMPD_REQUEST_FINDINGS)
-    CHECK_RET (gompd_add_findings (snapshot));
-  return ompd_rc_ok;
+  if (snapshot->own_space == NULL)
+    CHECK_RET (gompd_read_records (snapshot, request->flags));
+  if (!(request->flags & GOMPD_REQUEST_FINDINGS))
+    return ompd_rc_ok;
+  CHECK_RET (gompd_read_sleeps (snapshot, request));
+  return gompd_add_findings (snapshot);
 }
 
-ompd_rc_t
-gompd_take_snapshot (ompd_address_space_handle_t *space,
-		     const gompd_request_t *given, gompd_snapshot_t **snapshot)
-{
-  CHECK (space, given, snapshot);
-  gompd_request_t request = { 0 };
-  if (given->size > sizeof request || space->device != NULL)
-    return ompd_rc_unsupported;
-  memcpy (&request, given, given->size);
+/* Bring GIVEN up to this release in *REQUEST, and give the *STRIDE of its
+   threads.  */
 
-  size_t stride = 0;
+static ompd_rc_t
+accept_request (const gompd_request_t *given, gompd_request_t *request,
+		size_t *stride)
+{
+  if (given->size > sizeof *request)
+    return ompd_rc_unsupported;
+  *request = (gompd_request_t){ 0 };
+  memcpy (request, given, given->size);
+
+  *stride = 0;
   for (size_t i = 0; i < COUNT_OF (releases); i++)
-    if (request.size == releases[i].request_size)
-      stride = releases[i].thread_size;
-  if (stride == 0 || request.thread_count > GOMPD_MAX_THREADS
-      || (request.thread_count > 0 && request.threads == NULL))
+    if (request->size == releases[i].request_size)
+      *stride = releases[i].thread_size;
+  if (*stride == 0 || request->thread_count > GOMPD_MAX_THREADS
+      || (request->thread_count > 0 && request->threads == NULL)
+      || (request->shared_count > 0 && request->shared == NULL))
     return ompd_rc_bad_input;
-  if (request.flags
+  if (request->flags
       & ~(GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS
 	  | GOMPD_REQUEST_MAPPINGS))
     return ompd_rc_unsupported;
+  return ompd_rc_ok;
+}
 
-  gompd_snapshot_t *made;
-  CHECK_RET (
-      gompd_new_handle (space, GOMPD_SNAPSHOT_HANDLE, sizeof *made, &made));
-  ompd_rc_t rc = fill (made, &request, stride);
+/* Fill MADE as GIVEN says and hand it over in *SNAPSHOT, or release it.  */
+
+static ompd_rc_t
+finish (gompd_snapshot_t *made, const gompd_request_t *given,
+	gompd_snapshot_t **snapshot)
+{
+  gompd_request_t request;
+  size_t stride;
+  ompd_rc_t rc = accept_request (given, &request, &stride);
+  if (rc == ompd_rc_ok)
+    rc = fill (made, &request, stride);
   if (rc == ompd_rc_ok)
     *snapshot = made;
   else
@@ -75,11 +90,51 @@ gompd_take_snapshot (ompd_address_space_handle_t *space,
 }
 
 ompd_rc_t
+gompd_take_snapshot (ompd_address_space_handle_t *space,
+		     const gompd_request_t *given, gompd_snapshot_t **snapshot)
+{
+  CHECK (space, given, snapshot);
+  if (space->device != NULL)
+    return ompd_rc_unsupported;
+  gompd_snapshot_t *made;
+  CHECK_RET (
+      gompd_new_handle (space, GOMPD_SNAPSHOT_HANDLE, sizeof *made, &made));
+  return finish (made, given, snapshot);
+}
+
+ompd_rc_t
+gompd_take_bare_snapshot (ompd_address_space_context_t *context,
+			  const gompd_request_t *given,
+			  gompd_snapshot_t **snapshot)
+{
+  if (context == NULL || given == NULL || snapshot == NULL)
+    return ompd_rc_bad_input;
+  if (gompd_api_version == 0)
+    return ompd_rc_callback_error;
+
+  gompd_space_t *space;
+  gompd_snapshot_t *made;
+  CHECK_RET (gompd_alloc (1, sizeof *space, &space));
+  space->context = context;
+  ompd_rc_t rc
+      = gompd_new_handle (space, GOMPD_SNAPSHOT_HANDLE, sizeof *made, &made);
+  if (rc != ompd_rc_ok)
+    {
+      gompd_free (space);
+      return rc;
+    }
+  made->own_space = space;
+  made->process.cancellation = made->process.cpus = GOMPD_NONE;
+  return finish (made, given, snapshot);
+}
+
+ompd_rc_t
 gompd_rel_snapshot (gompd_snapshot_t *snapshot)
 {
   CHECK_RET (gompd_check_handle (snapshot, GOMPD_SNAPSHOT_HANDLE));
   gompd_free_records (snapshot);
   gompd_free_rows (snapshot);
+  gompd_free (snapshot->own_space);
   return gompd_release_handle (snapshot, GOMPD_SNAPSHOT_HANDLE);
 }
 
@@ -106,6 +161,8 @@ gompd_get_lock_owner (gompd_snapshot_t *snapshot, ompd_addr_t address,
 		      int64_t *state, int64_t *owner)
 {
   CHECK (snapshot, state, owner);
+  if (snapshot->own_space != NULL)
+    return ompd_rc_unavailable;
   gompd_lock_row_t lock = { .address = address };
   CHECK_RET (gompd_read_lock (snapshot, &lock));
   *state = lock.state;

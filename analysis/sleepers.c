@@ -93,8 +93,7 @@ take_census (const struct gompd_graph *graph)
 	  census.asleep++;
 	  census.has_lock_wait |= row->wait == gompd_wait_lock;
 	  census.has_main_or_openmp |= is_openmp || facts->is_main;
-	  census.heeds_signals |= (facts->sleep == GOMPD_SLEEPS_LIGHTLY
-				   && row->wait == gompd_wait_none);
+	  census.heeds_signals |= facts->sleep == GOMPD_SLEEPS_LIGHTLY;
 	  census.has_spinner |= !thread_vertex (graph, i)->doomed;
 	}
     }
@@ -184,9 +183,13 @@ judge (struct gompd_account *account, struct gompd_graph *graph, bool stuck)
       || stuck != (census.awake == 0 && signal == 0)
       || (census.awake > 0 && !is_worth_telling (&census)))
     return ompd_rc_ok;
-  if (stuck)
-    mark_stuck (graph);
-  return tell_sleepers (account, graph, stuck, signal);
+  if (!stuck)
+    return tell_sleepers (account, graph, false, signal);
+  mark_stuck (graph);
+  return tell_sleepers (account, graph, true,
+			snapshot->process.knows_handlers
+			    ? snapshot->process.handled_signal
+			    : GOMPD_NONE);
 }
 
 /* Does FINDING leave nothing to add to a proof, if STUCK, or to a hint?  */

@@ -63,7 +63,8 @@ typedef struct gompd_native_thread
   /* REGISTERS[N] has DWARF's register N, if bit N is set here.  */
   uint64_t known_registers;
   const uint64_t *registers;
-  /* Newest first.  Only a runtime that records nothing needs them.  */
+  /* Newest first.  A runtime that records nothing needs them all, and the
+     first four tell a mutex from a semaphore.  */
   ompd_size_t frame_count;
   const gompd_frame_t *frames;
 } gompd_native_thread_t;
@@ -74,6 +75,17 @@ typedef struct gompd_native_thread
 #define GOMPD_REQUEST_FINDINGS 2
 /* Fill the mapping table.  */
 #define GOMPD_REQUEST_MAPPINGS 4
+
+/* The addresses from START up to, but without, END.  */
+typedef struct gompd_range
+{
+  ompd_addr_t start;
+  ompd_addr_t end;
+} gompd_range_t;
+
+/* The request has all caught and due signals, or all shared memory.  */
+#define GOMPD_KNOWN_SIGNALS 1
+#define GOMPD_KNOWN_SHARED 2
 
 typedef struct gompd_request
 {
@@ -89,6 +101,16 @@ typedef struct gompd_request
   const gompd_native_thread_t *threads;
   /* The process's kind of machine, as in ELF's e_machine.  */
   uint64_t machine;
+  /* The LWP of its main thread, and flags for what else is known.  */
+  uint64_t main_lwp;
+  uint64_t known;
+  /* Bit N - 1 stands for signal N.  The first have handlers.  The second are
+     pending, or are those of the process's POSIX timers.  */
+  uint64_t caught_signals;
+  uint64_t due_signals;
+  /* The memory that another process may be able to change.  */
+  ompd_size_t shared_count;
+  const gompd_range_t *shared;
 } gompd_request_t;
 
 typedef enum gompd_table
@@ -160,6 +182,10 @@ typedef struct gompd_thread_row
   /* It changes whenever the thread begins a region, a task or a wait.  So a
      wait that two snapshots show with one stamp has lasted between them.  */
   uint64_t stamp;
+  /* The private word that it sleeps on without a timeout, or 0, and the thread
+     whose end that stands for.  These need GOMPD_REQUEST_FINDINGS.  */
+  ompd_addr_t futex;
+  int64_t joined;
 } gompd_thread_row_t;
 
 /* Why a region has fewer threads than it asked for.  */
@@ -497,7 +523,8 @@ typedef enum gompd_finding_kind
   gompd_finding_wait_cycle = 14,
   /* If it is stuck, the threads that sleep on a lock or outside OpenMP, and
      else those that might wake the waiters.  VALUE is a signal whose handler
-     might, GOMPD_NONE if handlers might and are not known, or 0.  */
+     might, or in a proof is taken not to; GOMPD_NONE if handlers matter and
+     are not known; or 0.  */
   gompd_finding_all_asleep = 15
 } gompd_finding_kind_t;
 
@@ -540,6 +567,13 @@ typedef struct gompd_part_row
 ompd_rc_t gompd_take_snapshot (ompd_address_space_handle_t *space,
 			       const gompd_request_t *request,
 			       gompd_snapshot_t **snapshot);
+
+/* Likewise for the process that the callbacks know as CONTEXT, which need have
+   no OpenMP runtime that can be read.  Only threads and findings are listed.
+ */
+ompd_rc_t gompd_take_bare_snapshot (ompd_address_space_context_t *context,
+				    const gompd_request_t *request,
+				    gompd_snapshot_t **snapshot);
 
 /* Release SNAPSHOT, before its address space handle.  */
 ompd_rc_t gompd_rel_snapshot (gompd_snapshot_t *snapshot);

@@ -31,6 +31,10 @@ struct role
 
 static __typeof (sigaction) *next_sigaction;
 
+/* Bit N - 1 is set if signal N has had no handler but ours, which wakes no
+   thread.  No bit comes back, so a race or a vfork errs on the safe side.  */
+EXPORTED unsigned long gompd_borrowed_signals;
+
 static void
 reset_handler (int number)
 {
@@ -155,6 +159,9 @@ veil (int number, struct sigaction *action, int mark)
 {
   unveil (action);
   bool is_default = action->sa_handler == SIG_DFL;
+  if (!is_default && action->sa_handler != SIG_IGN && is_reported (number))
+    __atomic_and_fetch (&gompd_borrowed_signals, ~(1UL << (number - 1)),
+			__ATOMIC_RELAXED);
   bool seeks_stack = !is_default && (action->sa_flags & SA_ONSTACK);
   if (action->sa_handler == SIG_IGN || !(is_reported (number) || seeks_stack))
     return false;
@@ -246,5 +253,9 @@ start_actions (bool watched)
   FOREACH_SETTER (FIND)
   FIND (sigaction)
   for (int number = 1; watched && number < 32; number++)
-    adopt (number);
+    {
+      gompd_borrowed_signals |= (unsigned long) is_reported (number)
+				<< (number - 1);
+      adopt (number);
+    }
 }

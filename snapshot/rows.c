@@ -16,7 +16,8 @@ gompd_add_thread (gompd_snapshot_t *snapshot,
 				      .region = GOMPD_NONE,
 				      .thread_num = GOMPD_NONE,
 				      .place = GOMPD_NONE,
-				      .stack_size = GOMPD_NONE });
+				      .stack_size = GOMPD_NONE,
+				      .joined = GOMPD_NONE });
 }
 
 /* Add a task of KIND in REGION, on no stack so far, with the ADDRESS.  */

@@ -79,11 +79,11 @@ struct gompd_process_facts
   /* cancel-var, and the CPUs that the runtime has seen.  */
   int64_t cancellation, cpus;
   uint64_t runtime_count;
-  /* If KNOWS_HANDLERS, two signals that have one, or 0.  The first comes with
-     nobody's doing, as a timer's does.  The second may be sent to tell the
-     program something else than that it is to end.  */
+  /* If KNOWS_HANDLERS, signals that have one, or 0: one that comes with
+     nobody's doing, as a timer's does; one that may be sent to tell the
+     program something; and any at all.  */
   bool knows_handlers;
-  int unprompted_signal, message_signal;
+  int unprompted_signal, message_signal, handled_signal;
 };
 
 /* The tables of gompd.h, with the name of their rows.  */
@@ -106,6 +106,8 @@ struct gompd_snapshot
   struct gompd_process_facts process;
   /* What the reader of our runtime's records keeps for itself.  */
   struct gompd_records *records;
+  /* Without a runtime, the address space is the snapshot's own.  */
+  ompd_address_space_handle_t *own_space;
 };
 
 /* The thread with THREAD_NUM in REGION, or GOMPD_NONE.  */

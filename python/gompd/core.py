@@ -48,6 +48,7 @@ class Core:
                 b"GDB\0<?xml" in image.read(note.offset, note.file_size)
                 for note in notes
             )
+            self.mapped_files = image.mapped_files()
             loads = image.of_type(elf.PT_LOAD)
             self._lost = sorted(
                 (s.address + kept, s.address + wanted)

@@ -12,12 +12,13 @@ from collections.abc import Iterator
 MAGIC = b"\x7fELF"
 ET_CORE = 4
 PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_TLS = 0, 1, 2, 3, 4, 7
-DT_STRTAB, DT_RPATH, DT_RUNPATH = 5, 15, 29
+DT_NEEDED, DT_STRTAB, DT_SYMTAB, DT_STRSZ, DT_RPATH, DT_RUNPATH = 1, 5, 6, 10, 15, 29
+DT_PLTRELSZ, DT_RELA, DT_RELASZ, DT_PLTREL, DT_JMPREL = 2, 7, 8, 20, 23
 DT_DEPAUDIT, DT_AUDIT = 0x6FFFFEFB, 0x6FFFFEFC
 PF_W = 2
 SHT_SYMTAB, SHT_DYNSYM = 2, 11
 PN_XNUM = 0xFFFF
-NT_GNU_BUILD_ID = 3
+NT_GNU_BUILD_ID, NT_FILE = 3, 0x46494C45
 # A core keeps this much of the start of each file that was mapped.
 HEADER_PAGE = 4096
 HEADER_SIZE = 64
@@ -81,25 +82,80 @@ class Image:
             return self.read(segment.offset, segment.file_size).partition(b"\0")[0]
         return None
 
+    def _dynamic_entries(self) -> Iterator[tuple[int, ...]]:
+        layout = "qQ" if self._wide else "iI"
+        for segment in self.of_type(PT_DYNAMIC):
+            yield from self.rows(layout, segment.offset, segment.file_size)
+
     def dynamic(self) -> dict[int, int]:
         """Return the value of each tag in the dynamic section."""
-        layout = "qQ" if self._wide else "iI"
-        return {
-            tag: value
-            for segment in self.of_type(PT_DYNAMIC)
-            for tag, value in self.rows(layout, segment.offset, segment.file_size)
-        }
+        return {entry[0]: entry[1] for entry in self._dynamic_entries()}
+
+    def _offset_of(self, address: int | None) -> int:
+        """Return where ADDRESS is loaded from, or else the end of the file."""
+        for load in self.of_type(PT_LOAD):
+            if address is not None and 0 <= address - load.address < load.file_size:
+                return int(address - load.address + load.offset)
+        return self.size
+
+    def _dynamic_string(self, index: int) -> bytes:
+        offset = self._offset_of(self.dynamic().get(DT_STRTAB, 0) + index)
+        return self.read(offset, MAX_RPATH).partition(b"\0")[0]
 
     def rpath(self) -> list[bytes]:
         """Return the directories that it has searched before LD_LIBRARY_PATH."""
         entries = self.dynamic()
         if DT_RPATH in entries and DT_RUNPATH not in entries:
-            address = entries.get(DT_STRTAB, 0) + entries[DT_RPATH]
-            for load in self.of_type(PT_LOAD):
-                if 0 <= address - load.address < load.file_size:
-                    text = self.read(address - load.address + load.offset, MAX_RPATH)
-                    return text.partition(b"\0")[0].split(b":")
+            return self._dynamic_string(entries[DT_RPATH]).split(b":")
         return []
+
+    def needed(self) -> list[bytes]:
+        entries = self._dynamic_entries()
+        return [self._dynamic_string(at) for tag, at in entries if tag == DT_NEEDED]
+
+    def import_slots(self, prefixes: tuple[bytes, ...]) -> list[int]:
+        """Return where the loader puts the symbols that begin with PREFIXES."""
+        tags = self.dynamic()
+        names = self.read(self._offset_of(tags.get(DT_STRTAB)), tags.get(DT_STRSZ, 0))
+        if not any(prefix in names for prefix in prefixes):
+            return []
+        symbols = self._offset_of(tags.get(DT_SYMTAB))
+        word, shift, symbol_size = ("Q", 32, 24) if self._wide else ("I", 8, 16)
+        tables = (
+            (DT_JMPREL, DT_PLTRELSZ, 3 if tags.get(DT_PLTREL) == DT_RELA else 2),
+            (DT_RELA, DT_RELASZ, 3),
+        )
+        # The second can be huge, and matters only for code that has no stubs.
+        for start, size, words in tables:
+            table = self._offset_of(tags.get(start)), tags.get(size, 0)
+            slots = [
+                address
+                for address, info, *_ in self.rows(word * words, *table)
+                if info >> shift
+                for (name,) in self.rows(
+                    "I", symbols + (info >> shift) * symbol_size, 4
+                )
+                if names.startswith(prefixes, name)
+            ]
+            if slots:
+                return slots
+        return []
+
+    def mapped_files(self) -> list[tuple[int, int]] | None:
+        """Return the addresses at which a core has files, if it says."""
+        word = "Q" if self._wide else "I"
+        word_size = struct.calcsize(self._order + word)
+        for segment in self.of_type(PT_NOTE):
+            at, end = segment.offset, segment.offset + segment.file_size
+            while at < end and (header := next(self.rows("3I", at, 12), None)):
+                start = at + 12 + (header[0] + 3 & -4)
+                at = start + (header[1] + 3 & -4)
+                if header[2] == NT_FILE and at <= self.size:
+                    (count,) = next(self.rows(word, start, word_size), (0,))
+                    size = min(3 * count * word_size, header[1])
+                    table = self.rows(3 * word, start + 2 * word_size, size)
+                    return [(low, high) for low, high, _ in table]
+        return None
 
     def rows(self, layout: str, offset: int, size: int) -> Iterator[tuple[int, ...]]:
         row = struct.Struct(self._order + layout)

@@ -70,6 +70,25 @@ def handles(pid: int, number: int) -> bool:
     return bool(_signal_mask(fields(f"/proc/{pid}/status"), "SigCgt") >> number - 1 & 1)
 
 
+def signals(pid: int) -> tuple[int, int] | None:
+    """Return masks of the signals with a handler, and of those pending or timed."""
+    caught, due = None, 0
+    for line in read(f"/proc/{pid}/timers").splitlines():
+        if line.startswith(b"signal: "):
+            due |= 1 << int(line.split()[1].partition(b"/")[0]) >> 1
+    for lwp in lwps(pid):
+        if status := fields(f"{thread_dir(pid, lwp)}/status"):
+            caught = _signal_mask(status, "SigCgt")
+            due |= _signal_mask(status, "SigPnd") | _signal_mask(status, "ShdPnd")
+    return None if caught is None else (caught, due)
+
+
+def shared_memory(pid: int) -> list[tuple[int, int]] | None:
+    lines = [line.split(None, 2) for line in read(f"{live_dir(pid)}/maps").splitlines()]
+    spans = (span.split(b"-") for span, access, _ in lines if access.endswith(b"s"))
+    return [(int(low, 16), int(high, 16)) for low, high in spans] if lines else None
+
+
 def has_signal_to_handle(pid: int) -> bool:
     """Tell whether a handler would run now, were the process not stopped."""
     for lwp in lwps(pid):

@@ -230,7 +230,7 @@ sleepers (void)
 
   team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
   child_of (0, gompd_task_queued);
-  rows.thread_facts.at[1].sleep = GOMPD_SLEEPS_LIGHTLY;
+  rows.thread_facts.at[1].sleep = GOMPD_SLEEPS_SOUNDLY;
   expect ("nobody is awake to run it", "all-asleep! c0 w1;");
 
   team (1);

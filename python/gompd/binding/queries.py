@@ -27,7 +27,9 @@ SCOPES = {
 class Runtime:
     """An address space handle, SPACE, in a library that a host has loaded."""
 
+    # Without a runtime to read, SPACE is null and CONTEXT stands for the process.
     space: c_void_p
+    context: c_void_p
     # Releases the handle, and before it all that was got from it.
     cleanup: contextlib.ExitStack
     # The host keeps this for as long as the runtime is loaded.

@@ -56,10 +56,13 @@ def _at(table: Sequence[Row], index: int) -> Row | None:
 
 
 class Request:
-    """A gompd_request_t with FLAGS, and with FACTS for its other fields."""
+    """A gompd_request_t with FLAGS, and with FACTS for its other fields.
+
+    Among those, SHARED is a list of tuples.
+    """
 
     def __init__(self, flags: int, **facts: int) -> None:
-        self.facts = {"flags": flags, **facts}
+        self.facts: dict[str, Any] = {"flags": flags, **facts}
         self.natives: list[NativeThread] = []
         self._threads: list[Any] = []
         # What the structs point to.
@@ -83,11 +86,15 @@ class Request:
         self._threads.append(h.gompd_native_thread_t(**fields))
 
     def struct(self) -> Any:
+        facts = dict(self.facts)
+        shared = facts.pop("shared", None) or ()
         return h.gompd_request_t(
             size=sizeof(h.gompd_request_t),
             thread_count=len(self._threads),
             threads=self._array(h.gompd_native_thread_t, self._threads),
-            **self.facts,
+            shared_count=len(shared),
+            shared=self._array(h.gompd_range_t, shared),
+            **facts,
         )
 
 
@@ -97,8 +104,9 @@ class Snapshot(rows.Tables):
     def __init__(self, runtime: Runtime, request: Request) -> None:
         self.runtime = runtime
         self._handle = c_void_p()
-        arguments = runtime.space, byref(request.struct()), byref(self._handle)
-        status = runtime.call("gompd_take_snapshot", *arguments)
+        routine = "gompd_take_snapshot" if runtime.space else "gompd_take_bare_snapshot"
+        arguments = byref(request.struct()), byref(self._handle)
+        status = runtime.call(routine, runtime.space or runtime.context, *arguments)
         if status != OK:
             raise runtime.unreadable(status)
         runtime.release_later("gompd_rel_snapshot", self._handle)
@@ -173,6 +181,8 @@ class Snapshot(rows.Tables):
         thread.region = _at(self.regions, row.region)
         thread.thread_num, thread.place = _known(row.thread_num), _known(row.place)
         thread.stack_size = _known(row.stack_size)
+        thread.futex = row.futex if row.status == OK else 0
+        thread.joined = _at(self.threads, row.joined)
         if thread.lock is not None:
             thread.lock.waiters.append(thread)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections import namedtuple
 
-from gompd.explain import crashes, hangs, hazards, offload
+from gompd.explain import crashes, hangs, hazards, offload, sleepers
 from gompd.explain.participants import Account, details
 from gompd.explain.phrases import Narrator
 from gompd.model.rows import Finding
@@ -19,7 +19,10 @@ def _unknown(narrator: Narrator, finding: Finding) -> Account:
 # ACCOUNT tells the whole finding.  In a merge, GIST stands for it, with {who} for
 # its causes.  Without one, its NAME is said to hold up its waiters.  A finding that
 # proves nothing is told there only if its GIST says what the causes are {doing}.
-Kind = namedtuple("Kind", "account gist name", defaults=(_unknown, "", ""))
+# With NAMES_WAITS, each place comes with what is awaited there.
+Kind = namedtuple(
+    "Kind", "account gist name names_waits", defaults=(_unknown, "", "", False)
+)
 
 _KINDS = {
     "crash": Kind(crashes.crash, "crash{signal} in {who}"),
@@ -31,6 +34,7 @@ _KINDS = {
     "ordered-stall": Kind(hangs.ordered_stall),
     "wait-cycle": Kind(hangs.wait_cycle),
     "forked-child": Kind(hangs.forked_child, name="a fork from a process with threads"),
+    "all-asleep": Kind(sleepers.all_asleep, "nothing can wake {who}", names_waits=True),
     "straggler": Kind(hangs.straggler, "the team waits for {who}, which {doing}"),
     "short-team": Kind(hazards.short_team),
     "oversubscribed": Kind(hazards.oversubscribed),

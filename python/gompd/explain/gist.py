@@ -10,7 +10,7 @@ from gompd import report, words
 from gompd.explain import findings
 
 # None of these holds what differs between ranks that are alike.
-Place = namedtuple("Place", "function file line")
+Place = namedtuple("Place", "function file line awaited", defaults=(None,))
 Activity = namedtuple("Activity", "wait call place")
 # KIND is a finding's, or "" for none.  PLACES has None for each that is not told.
 Facts = namedtuple("Facts", "kind signal activity places", defaults=(None, None, ()))
@@ -24,7 +24,8 @@ _OCCASIONS = {"crash": "crash ({}), ", "signal": "got {}, "}
 
 
 def _place_text(place: Place) -> str:
-    return "{} at {}:{}".format(*place) if place.line else str(place.function)
+    text = "{} at {}:{}".format(*place) if place.line else str(place.function)
+    return f"waiting for {place.awaited} in {text}" if place.awaited else text
 
 
 def _activity_text(activity: Activity) -> str:
@@ -73,6 +74,12 @@ def _place(thread: report.Record, with_line: bool = True) -> Place:
     return Place(function, None, None)
 
 
+def _place_and_wait(thread: report.Record) -> Place:
+    # Addresses, and the numbers of threads, differ between ranks that are alike.
+    name = "a thread" if thread["joins"] else thread["awaits"]
+    return _place(thread)._replace(awaited=None if "0x" in (name or "") else name)
+
+
 def _activity(thread: report.Record) -> Activity:
     wait, call = thread["wait"], thread["call"]
     # A running thread is on another line each time.
@@ -97,11 +104,12 @@ def _threads(record: report.Record, parts: list[report.Record]) -> list[report.R
 
 
 def _of_proven(record: report.Record, finding: report.Record) -> Gist:
-    form = findings.kind(finding["kind"]).gist
-    threads = _threads(record, finding["causes"])
-    if not form:
+    kind = findings.kind(finding["kind"])
+    form, threads = kind.gist, _threads(record, finding["causes"])
+    if not form or (kind.names_waits and not threads):
         threads = _threads(record, finding["waiters"]) or threads
-    places = sorted(filter(any, set(map(_place, threads))), key=_place_text)
+    found = (_place_and_wait(t) if kind.names_waits else _place(t) for t in threads)
+    places = sorted(filter(any, set(found)), key=_place_text)
     shown = len(places) if len(places) <= _MAX_PLACES else _MAX_PLACES - 1
     kept = *places[:shown], *[None] * (len(places) - shown)
     signal = record["batch"]["signal"] if "{signal}" in form else None

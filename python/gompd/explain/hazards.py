@@ -7,6 +7,9 @@ from gompd import words
 from gompd.explain import participants, phrases
 from gompd.explain.participants import Account, region_rows, thread_rows
 from gompd.explain.phrases import Narrator
+from gompd.model.code import Module
+from gompd.model.positions import other_runtime_of
+from gompd.model.process import Use
 from gompd.model.rows import Finding, Region
 from gompd.words import counted
 
@@ -83,17 +86,30 @@ def oversubscribed(narrator: Narrator, finding: Finding) -> Account:
     return Account(message, details, cure)
 
 
+def _runtime_rows(narrator: Narrator, runtime: Module, uses: list[Use]) -> list[str]:
+    process, maker = narrator.process, narrator.process.maker_of(runtime)
+    remarks = [f"{maker}'s"] * (maker != "GCC")
+    remarks += ["its threads cannot be examined"] * (runtime in process.other_runtimes)
+    lines = [f"  {runtime.path}" + (f" ({'; '.join(remarks)})" if remarks else "")]
+    for is_bound, verb in (True, "used by"), (False, "asked for by"):
+        own = [u for u in uses if u.runtime is runtime and u.is_bound == is_bound]
+        if own:
+            lines.append(f"      {verb} {words.series([u.module.name for u in own])}")
+    threads = [t for t in process.threads if other_runtime_of(process, t) is runtime]
+    if threads:
+        lines.append(f"      {phrases.sentence(threads, '[works|work] for it')}")
+    return lines
+
+
 def two_runtimes(narrator: Narrator, finding: Finding) -> Account:
-    loaded, others = narrator.process.runtimes, narrator.process.other_runtimes
+    loaded = narrator.process.runtimes
     message = (
         f"Warning: {finding.value} OpenMP runtimes are loaded, "
         f"{words.series([module.name for module in loaded])}; each has its own "
         "threads, criticals and settings, and knows nothing of another's teams."
     )
-    details = [
-        f"  {module.path}" + " (its threads cannot be examined)" * (module in others)
-        for module in loaded
-    ]
+    uses = narrator.process.uses()
+    details = [line for each in loaded for line in _runtime_rows(narrator, each, uses)]
     cure = (
         "link everything to one libgomp.so.1. Python wheels bring private copies; "
         "take those packages from one distribution, or build them from source."

@@ -32,7 +32,8 @@ def nothing_proven(narrator: Narrator) -> str:
     if not process.is_complete():
         unseen.append("the memory that is missing or damaged")
     if process.other_runtimes:
-        unseen.append("the waits in another OpenMP runtime")
+        which = "the" if len(process.runtimes) == 1 else "another"
+        unseen.append(f"the waits in {which} OpenMP runtime")
     unseen.append("waits outside OpenMP, as for a pthread mutex or in MPI")
     crash = ", and there is no crash" if process.is_complete() else ""
     return f"No deadlock is proven{crash}. Not seen: {'; '.join(unseen)}."

@@ -41,6 +41,7 @@ def thread_rows(narrator: Narrator, threads: Sequence[Thread]) -> list[str]:
         return (
             phrases.team_shape(thread),
             thread.lock or narrator.activity(thread),
+            narrator.allegiance(thread),
             tuple(thread.holds),
             position.site and phrases.place(position.site),
             narrator.called_from(thread),

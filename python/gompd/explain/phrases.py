@@ -4,16 +4,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from gompd import words
 from gompd.model import stitch
-from gompd.model.code import Site
-from gompd.model.positions import Positions
+from gompd.model.code import Module, Site
+from gompd.model.positions import Positions, other_runtime_of
 from gompd.model.process import Process
 from gompd.model.rows import CRITICAL_PREFIX, Construct, Lock, Region, Task, Thread
 
 _MAX_CALLERS = 4
+# The way from a variable, such as a std::mutex, to the word inside it.
+_LIBRARY_MEMBERS = re.compile(r"(\.|->)_[_A-Z].*")
 
 _WAITS = {
     "barrier": "at a barrier",
@@ -109,6 +112,7 @@ class Narrator:
         stitch.name_regions(process)
         self.position = Positions(process).__getitem__
         self._locks: dict[Lock, str] = {}
+        self._words: dict[int, str] = {}
         self._addresses_by_name: dict[str, int] = {}
 
     def _name(self, lock: Lock) -> str:
@@ -185,16 +189,50 @@ class Narrator:
             return "[is|are] idle"
         position = self.position(thread)
         if position.other_runtime:
-            return f"[is|are] in the other runtime {position.other_runtime}"
+            return f"[is|are] in {self.runtime_name(position.other_runtime)}"
         if position.wants_gil:
             return "[waits|wait] for Python's GIL"
-        call = position.call_name
-        return f"[is|are] in {call}" if call else "[is|are] running"
+        if thread.joined is not None:
+            return f"[waits|wait] for {self.wanted(thread)}"
+        call, wanted = position.call_name, self.wanted(thread)
+        if wanted:
+            return f"[waits|wait] for {wanted}" + (f" in {call}" if call else "")
+        if call:
+            return f"[is|are] in {call}"
+        return "[is|are] asleep" if thread.futex else "[is|are] running"
+
+    def runtime_name(self, runtime: Module) -> str:
+        """Name one that cannot be examined."""
+        if (maker := self.process.maker_of(runtime)) != "GCC":
+            return f"{maker}'s OpenMP runtime {runtime.name}"
+        is_alone = len(self.process.runtimes) == 1
+        return f"the {'' if is_alone else 'other '}runtime {runtime.name}"
+
+    def wanted(self, thread: Thread) -> str:
+        """Name the lock, the variable or the end of a thread that THREAD waits for."""
+        if thread.lock is not None:
+            return self.lock_name(thread.lock)
+        if thread.joined is not None:
+            return f"the end of {who([thread.joined])}"
+        if not thread.futex or thread.wait or thread.state == "idle":
+            return ""
+        if thread.futex not in self._words:
+            is_inside = self.position(thread).other_runtime
+            name = None if is_inside else self.process.name_of(thread.futex, [thread])
+            self._words[thread.futex] = _LIBRARY_MEMBERS.sub("", name or "")
+        return self._words[thread.futex]
+
+    def allegiance(self, thread: Thread) -> str:
+        """Return what to add for a thread that runs code for another runtime."""
+        runtime = other_runtime_of(self.process, thread)
+        if runtime is None or self.position(thread).other_runtime:
+            return ""
+        return f", under {self.runtime_name(runtime)}"
 
     def doing(self, thread: Thread) -> str:
         """Likewise, with the locks that it holds."""
         held = words.series([self.lock_name(lock) for lock in thread.holds])
-        activity = self.activity(thread)
+        activity = self.activity(thread) + self.allegiance(thread)
         if thread.holds == [thread.lock]:
             activity = "and [waits|wait] for it again"
         return f"[holds|hold] {held}, {activity}" if held else activity

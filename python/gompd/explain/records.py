@@ -7,6 +7,7 @@ from gompd import report
 from gompd.explain.phrases import Narrator
 from gompd.model import positions, rows
 from gompd.model.code import Site
+from gompd.model.process import Process
 
 
 def _id(row: rows.Region | rows.Task | rows.Lock | None) -> int | None:
@@ -33,6 +34,7 @@ def origin(row: rows.Construct) -> report.Record | None:
 
 
 def thread(narrator: Narrator, row: rows.Thread) -> report.Record:
+    runtime = positions.other_runtime_of(narrator.process, row)
     return {
         "id": row.number,
         "lwp": row.lwp,
@@ -43,7 +45,11 @@ def thread(narrator: Narrator, row: rows.Thread) -> report.Record:
         "state": row.state,
         "wait": row.wait or None,
         "lock": _id(row.lock),
+        "awaits": narrator.wanted(row) or None,
+        "futex": hex(row.futex) if row.futex else None,
+        "joins": _number(row.joined),
         "stuck": row.is_stuck,
+        "other_runtime": runtime and runtime.path,
         "background": positions.is_background(narrator.process, row),
         "region": _id(row.region),
         "task": _id(row.task),
@@ -122,6 +128,20 @@ def edge(row: rows.Edge) -> report.Record:
     return {**ends, "cycle": row.on_cycle, "stuck": row.is_stuck}
 
 
+def runtimes(process: Process) -> list[report.Record]:
+    uses = process.uses() if len(process.runtimes) > 1 else None
+    return [
+        {
+            "module": runtime.path,
+            "maker": process.maker_of(runtime),
+            "readable": runtime not in process.other_runtimes,
+            "users": uses
+            and [use.module.path for use in uses if use.runtime is runtime],
+        }
+        for runtime in process.runtimes
+    ]
+
+
 def tables(narrator: Narrator) -> report.Record:
     process = narrator.process
     return {
@@ -130,4 +150,5 @@ def tables(narrator: Narrator) -> report.Record:
         "tasks": [task(row) for row in process.tasks],
         "locks": [lock(narrator, row) for row in process.locks],
         "edges": [edge(row) for row in process.edges],
+        "runtimes": runtimes(process),
     }

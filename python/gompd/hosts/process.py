@@ -6,20 +6,25 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import itertools
 from collections.abc import Iterator
 
 from gompd.binding import header, queries
 from gompd.binding.snapshot import Request, Snapshot
-from gompd.hosts import crashes, refusals
-from gompd.hosts.program import Thread
+from gompd.hosts import crashes, refusals, runtime_users, surroundings
+from gompd.hosts.program import PROGRAM_COUNTERS, Registers, Thread
 from gompd.hosts.sites import Sites
 from gompd.hosts.stack import Stack
 from gompd.hosts.tailcalls import TailCalls
-from gompd.model import process
-from gompd.model.code import NativeThread, Site
+from gompd.model import process, stitch
+from gompd.model.code import Module, NativeThread, Site
 
 # How much to read.
 STACKS, TASKS, FINDINGS = 0, header.GOMPD_REQUEST_TASKS, header.GOMPD_REQUEST_FINDINGS
+# In place of the address of a layout table.
+NO_RUNTIME = 0
+# How many frames libgompd needs to tell what kind of sleep a thread is in.
+_SLEEP_FRAMES = 4
 
 
 class Process(process.Process):
@@ -34,7 +39,9 @@ class Process(process.Process):
     ) -> None:
         self.sites, self._jumps = sites, jumps
         self.host = host = sites.program
-        layouts = refusals.require_layouts(host)
+        is_optional = detail == FINDINGS
+        find = refusals.find_layouts if is_optional else refusals.require_layouts
+        layouts = find(host) or [NO_RUNTIME]
         self.natives = host.threads()
         self.pid, self.program = host.pid, host.path
         self.pointer_size, self.runtimes = host.pointer_size, host.runtimes
@@ -42,18 +49,24 @@ class Process(process.Process):
         if host.core is not None:
             self.has_lost_data = host.core.has_lost_data
             self.is_core_from_gdb = host.core.is_from_gdb
+        self._makers = functools.cache(host.maker_of)
         self._stacks = functools.cache(Stack)
         request = Request(detail, machine=host.machine)
         if detail == FINDINGS:
             crashes.find(host, self.natives)
-            request.facts["runtime_count"] = len(self.runtimes)
+            main = (thread for thread in self.natives if thread.lwp == thread.pid)
+            request.facts.update(
+                surroundings.facts(host),
+                runtime_count=len(self.runtimes),
+                main_lwp=next((thread.ids()[1] for thread in main), 0),
+            )
         for thread in self.natives:
             request.add(thread, self._facts(thread, detail))
         self.snapshots = [Snapshot(self.open(at, cleanup), request) for at in layouts]
         self.merge(self.snapshots, len(self.natives))
 
     def open(self, layout: int, cleanup: contextlib.ExitStack) -> queries.Runtime:
-        """Return the runtime whose table is at LAYOUT."""
+        """Return the runtime whose table is at LAYOUT, which may be NO_RUNTIME."""
         raise NotImplementedError
 
     def _facts(self, thread: Thread, detail: int) -> dict[str, object]:
@@ -67,8 +80,30 @@ class Process(process.Process):
                 thread_pointer=registers.thread_pointer,
                 system_call=0 if call is None else call + 1,
                 registers=registers.values,
+                frames=self._frames_in_system(thread, registers),
             )
         return facts
+
+    def _frames_in_system(
+        self, thread: Thread, registers: Registers
+    ) -> list[tuple[int, int, int]]:
+        """Return THREAD's newest gompd_frame_ts, unless it is in a runtime."""
+        address = registers.values.get(PROGRAM_COUNTERS.get(self.host.machine, -1))
+        if address is None or self.sites.is_runtime(address):
+            return []
+        calls = (frame for frame in self.stack(thread) if frame.kind == "call")
+        frames = []
+        for depth, frame in enumerate(itertools.islice(calls, _SLEEP_FRAMES)):
+            address = frame.site.address
+            function = stitch.entry_of(self.symbol_at(address), address) or 0
+            frames.append((address + (depth > 0), frame.sp, function))
+        return frames
+
+    def maker_of(self, runtime: Module) -> str:
+        return self._makers(runtime)
+
+    def uses(self) -> list[process.Use]:
+        return runtime_users.find(self.host)
 
     def notes(self) -> list[str]:
         return refusals.notes(self.host)

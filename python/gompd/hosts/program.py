@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
 
@@ -25,9 +26,12 @@ Registers = namedtuple(
 )
 
 EM_X86_64, EM_AARCH64 = 62, 183
+PROGRAM_COUNTERS = {EM_X86_64: 16, EM_AARCH64: 32}
 
 # Every OpenMP runtime defines this, and nothing else has a reason to.
 _MARK_OF_RUNTIME = "omp_get_max_active_levels"
+# Intel's runtime is a relative of LLVM's, and differs by its name.
+_MARK_OF_LLVM, _NAME_OF_INTEL = "__kmpc_fork_call", "libiomp"
 
 
 class Thread(code.NativeThread):
@@ -100,6 +104,10 @@ class Program:
         """Tell whether MODULE's file is another build than the loaded one."""
         raise NotImplementedError
 
+    def load_bias(self, module: Module) -> int | None:
+        """Return what the loader has added to the addresses in MODULE's file."""
+        raise NotImplementedError
+
     def has_build_id(self, module: Module) -> bool:
         raise NotImplementedError
 
@@ -155,3 +163,10 @@ class Program:
     def runtimes(self) -> list[Module]:
         """Return the modules that hold an OpenMP runtime of any make."""
         return [*dict.fromkeys([*self.our_runtimes, *self.defining(_MARK_OF_RUNTIME)])]
+
+    def maker_of(self, runtime: Module) -> str:
+        """Return "GCC", "LLVM" or "Intel"."""
+        if runtime in self.our_runtimes or runtime not in self.defining(_MARK_OF_LLVM):
+            return "GCC"
+        name = os.path.basename(os.path.realpath(runtime.path))
+        return "Intel" if name.startswith(_NAME_OF_INTEL) else "LLVM"

@@ -13,7 +13,6 @@ from gompd.core import Core
 from gompd.hosts.program import Program
 from gompd.model.code import Module
 
-_MARK_OF_LLVM = "__kmpc_fork_call"
 _SYSROOT_CURE = (
     "put the files that the program ran with under a directory, at their old paths, "
     'and name it with "gompd why --sysroot" or gdb\'s "set sysroot"'
@@ -30,29 +29,32 @@ def _replaced(paths: list[str]) -> str:
     return f"{words.series(paths)} {words.agree(len(paths), fate)}; {_SYSROOT_CURE}."
 
 
-def _why_none(program: Program) -> str:
-    if program.runtimes:
-        module = program.runtimes[0]
-        if module in program.defining(_MARK_OF_LLVM):
-            return (
-                f"the program runs on {module.name}, which is not GCC's libgomp; "
-                'build it with "gcc -fopenmp" and start it with "gompd run".'
-            )
-        if module.is_program:
-            return (
-                "the program has an ordinary libgomp linked into it; "
-                f"link it again with -L{gompd.runtime_dir}."
-            )
-        if module.name.startswith("libgomp.so"):
-            return (
-                f"the program runs on an ordinary libgomp, {module.path}, which "
-                'records nothing; start it again with "gompd run PROGRAM ARGS...", '
-                "inside its script if it has an RPATH."
-            )
+def _why_unread(program: Program, module: Module) -> str:
+    if (maker := program.maker_of(module)) != "GCC":
         return (
-            f"the program runs on a private copy of libgomp, {module.path}, which "
-            f"records nothing; replace that file by {gompd.runtime_dir}/libgomp.so.1."
+            f"the program runs on {module.name}, which is {maker}'s OpenMP runtime and "
+            'not GCC\'s libgomp; build it with "gcc -fopenmp" and start it with '
+            '"gompd run".'
         )
+    if module.is_program:
+        return (
+            "the program has an ordinary libgomp linked into it; "
+            f"link it again with -L{gompd.runtime_dir}."
+        )
+    if module.name.startswith("libgomp.so"):
+        return (
+            f"the program runs on an ordinary libgomp, {module.path}, which "
+            'records nothing; start it again with "gompd run PROGRAM ARGS...", '
+            "inside its script if it has an RPATH."
+        )
+    return (
+        f"the program runs on a private copy of libgomp, {module.path}, which "
+        f"records nothing; replace that file by {gompd.runtime_dir}/libgomp.so.1."
+    )
+
+
+def _what_hides_runtime(program: Program) -> str:
+    """Return why the process may have had a runtime that does not show, if so."""
     missing = program.missing_libraries()
     # A host may leave out a file that is not the build in the core.
     replaced = list(filter(os.path.exists, missing))
@@ -65,16 +67,20 @@ def _why_none(program: Program) -> str:
         return f"{_truncation(dump)}."
     if not any(module.is_program for module in program.modules()):
         return 'gdb does not know the program; name it with "file PROGRAM".'
+    return _UNLOADED if program.runs_unloaded_code() else ""
+
+
+def _why_none(program: Program) -> str:
+    if program.runtimes:
+        return _why_unread(program, program.runtimes[0])
     if program.is_static() and program.address_of("main") is None:
         return (
             "the program is linked statically and stripped, so no OpenMP runtime "
             "can be found in it; use a copy that was not stripped."
         )
-    if program.runs_unloaded_code():
-        return _UNLOADED
     return (
         "the program has no OpenMP runtime loaded; check that it is the right "
-        "process and was built with -fopenmp, or use plain gdb."
+        "process and was built with -fopenmp."
     )
 
 
@@ -136,7 +142,8 @@ def notes(program: Program) -> list[str]:
     dump = program.core
     if dump is not None and dump.is_truncated:
         return [f"{_truncation(dump)}."]
-    return _doubts_about_files(program)
+    bare = [] if program.layouts() else [_why_none(program)]
+    return bare + _doubts_about_files(program)
 
 
 def unreadable(program: Program, layout: int, status: int) -> CannotLook:
@@ -161,8 +168,16 @@ def unreadable(program: Program, layout: int, status: int) -> CannotLook:
     )
 
 
-def require_layouts(program: Program) -> list[int]:
+def find_layouts(program: Program) -> list[int]:
+    """Return the layout tables.  Without any, the threads can still be described."""
     _check_files(program)
-    if not program.layouts():
+    is_seen = program.layouts() or program.runtimes
+    if not is_seen and (reason := _what_hides_runtime(program)):
+        raise CannotLook(reason)
+    return program.layouts()
+
+
+def require_layouts(program: Program) -> list[int]:
+    if not find_layouts(program):
         raise CannotLook(_why_none(program))
     return program.layouts()

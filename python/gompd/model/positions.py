@@ -7,6 +7,7 @@ import itertools
 import re
 
 from gompd.model import stitch
+from gompd.model.code import Module
 from gompd.model.process import Process
 from gompd.model.rows import Thread
 from gompd.model.same_calls import SameCalls
@@ -30,8 +31,8 @@ class Position:
     def __init__(self, process: Process, segment: stitch.Segment) -> None:
         sites = [frame.site for frame in segment.frames]
         inside = segment.runtime_frame.site.module if segment.runtime_frame else None
-        is_other = inside in process.other_runtimes
-        self.other_runtime = inside.name if inside and is_other else ""
+        # A runtime that cannot be examined, if the thread is in its code.
+        self.other_runtime = inside if inside in process.other_runtimes else None
         gil = [i for i, site in enumerate(sites, 1) if _TAKE_GIL.match(site.function)]
         self.wants_gil = bool(gil)
         # Even with line numbers, the interpreter is not where to look.
@@ -79,6 +80,17 @@ def is_background(process: Process, thread: Thread) -> bool:
     names = [m.name if m else "" for m in modules if not (m and m.is_system)]
     names = [name for name in names if not name.startswith(_EVENT_LOOP)]
     return bool(names) and all(map(_OF_MPI.match, names))
+
+
+def other_runtime_of(process: Process, thread: Thread) -> Module | None:
+    """Return the runtime that cannot be examined, and that THREAD works for."""
+    if thread.team or thread.native is None or not process.other_runtimes:
+        return None
+    if thread.state == "idle":
+        return None
+    sites = (frame.site for frame in process.stack(thread.native))
+    found = (site.module for site in sites if site.is_runtime)
+    return next((each for each in found if each in process.other_runtimes), None)
 
 
 def is_throwing(process: Process, thread: Thread) -> bool:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Iterable, Sequence
 
 from gompd.model import rows
@@ -10,6 +11,9 @@ from gompd.model.code import Frame, Module, NativeThread, Site
 
 # Findings about the process, which each of its runtimes would repeat.
 _OF_PROCESS = ("crash", "stack-overflow", "two-runtimes")
+
+# MODULE calls RUNTIME.  Unless IS_BOUND, it has only asked for a file of that name.
+Use = namedtuple("Use", "module runtime is_bound")
 
 
 class Host:
@@ -23,6 +27,13 @@ class Host:
 
     def notes(self) -> list[str]:
         """Return what makes the files or the core less sure than they look."""
+        return []
+
+    def maker_of(self, runtime: Module) -> str:
+        """Return "GCC", "LLVM" or "Intel"."""
+        return "GCC"
+
+    def uses(self) -> list[Use]:
         return []
 
     def stack(self, thread: NativeThread) -> Iterable[Frame]:
@@ -69,6 +80,24 @@ class Host:
         return None
 
 
+def _one_all_asleep(findings: list[rows.Finding]) -> list[rows.Finding]:
+    """Keep the best informed runtime's, unless another has a sharper proof."""
+    alike = [finding for finding in findings if finding.kind == "all-asleep"]
+    others = [finding for finding in findings if finding not in alike]
+    if not alike or any(finding.is_stuck for finding in others):
+        return others
+
+    def knowledge(finding: rows.Finding) -> tuple[bool, int]:
+        nodes = *finding.causes, *finding.waiters
+        waits = sum(bool(node.wait) for node in nodes if isinstance(node, rows.Thread))
+        return finding.is_stuck, waits
+
+    best = max(alike, key=knowledge)
+    if best.is_stuck:
+        return [best, *(each for each in others if each.kind != "straggler")]
+    return [*others, best]
+
+
 class Process(Host):
     def merge(self, tables: Sequence[rows.Tables], thread_count: int) -> None:
         """Take the rows of each runtime.  The host has THREAD_COUNT threads."""
@@ -110,7 +139,7 @@ class Process(Host):
             threads = [c.native for c in finding.causes if isinstance(c, rows.Thread)]
             key = tuple(threads) if finding.kind in _OF_PROCESS else finding
             unique.setdefault(key, finding)
-        return list(unique.values())
+        return _one_all_asleep(list(unique.values()))
 
     def mappings(self) -> tuple[list[rows.Mapping], list[rows.Device]]:
         found = [each.mappings() for each in self.tables]

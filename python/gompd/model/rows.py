@@ -44,6 +44,9 @@ class Thread(Node):
     thread_num: int | None
     place: int | None
     stack_size: int | None
+    # The word that it sleeps on, or 0, and the thread whose end that stands for.
+    futex: int
+    joined: Thread | None
 
     def __init__(self) -> None:
         self.holds: list[Lock] = []

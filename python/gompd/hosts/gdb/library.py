@@ -90,7 +90,10 @@ def _known_icvs(_layout: int) -> dict[str, tuple[int, int]]:
 
 
 class Runtime(queries.Runtime):
-    """The runtime whose table is at LAYOUT, open until CLEANUP ends."""
+    """The runtime whose table is at LAYOUT, open until CLEANUP ends.
+
+    With 0 for LAYOUT, it is the process without any runtime.
+    """
 
     free = staticmethod(callbacks.free)
     read_device: Callable[..., bytes] | None = None
@@ -98,10 +101,12 @@ class Runtime(queries.Runtime):
     def __init__(self, layout: int, cleanup: contextlib.ExitStack) -> None:
         self.layout, self.known_icvs = layout, _known_icvs(layout)
         self.space, self.cleanup = ctypes.c_void_p(), cleanup
-        status = None
+        self.context, status = ctypes.c_void_p(layout or 1), None
         for self.library in _candidates():
-            context, result = ctypes.c_void_p(layout), ctypes.byref(self.space)
-            status = self.call("ompd_process_initialize", context, result)
+            if not layout:
+                return
+            result = ctypes.byref(self.space)
+            status = self.call("ompd_process_initialize", self.context, result)
             if status == OK:
                 self.release_later("ompd_rel_address_space_handle", self.space)
                 return

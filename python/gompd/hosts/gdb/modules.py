@@ -69,6 +69,15 @@ def core() -> Core | None:
     return None
 
 
+def load_bias(module: code.Module) -> int | None:
+    assert isinstance(module, Module)
+    with contextlib.suppress(OSError, elf.NotElf), elf.File(module.path) as image:
+        dynamic = image.of_type(elf.PT_DYNAMIC)
+        if dynamic and ".dynamic" in module.sections:
+            return int(module.sections[".dynamic"].start - dynamic[0].address)
+    return None
+
+
 def _differs_from_memory(module: Module) -> bool:
     read = gdb.selected_inferior().read_memory
     note, objfile = module.sections.get(_BUILD_ID), _objfiles().get(module.path)

@@ -27,6 +27,7 @@ class Program(program.Program):
     module_at = staticmethod(modules.module_at)
     missing_libraries = staticmethod(modules.missing_libraries)
     was_replaced = staticmethod(modules.was_replaced)
+    load_bias = staticmethod(modules.load_bias)
     has_build_id = staticmethod(modules.has_build_id)
     symbol_at = staticmethod(symbols.symbol_at)
     address_of = staticmethod(symbols.address_of)
