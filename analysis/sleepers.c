@@ -70,6 +70,9 @@ struct census
   bool has_lock_wait, has_main_or_openmp, heeds_signals;
   /* One stays in its wait by the graph alone, so may be spinning there.  */
   bool has_spinner;
+  /* Only the kernel says of one that it stays, and another that stays is awake
+     outside the runtime.  That one may be in free, with a lock in hand.  */
+  bool has_kernel_sleeper, has_stray;
 };
 
 static struct census
@@ -82,7 +85,12 @@ take_census (const struct gompd_graph *graph)
       const gompd_thread_row_t *row = &snapshot->threads.at[i];
       const struct gompd_thread_facts *facts = &snapshot->thread_facts.at[i];
       bool is_openmp = row->flags & GOMPD_THREAD_OPENMP;
-      if (thread_vertex (graph, i)->live)
+      bool is_live = thread_vertex (graph, i)->live;
+      if (facts->sleep != GOMPD_AWAKE)
+	census.has_kernel_sleeper |= !facts->is_held_up && !facts->is_parked;
+      else if (!is_live)
+	census.has_stray |= !(facts->native.flags & GOMPD_NATIVE_IN_RUNTIME);
+      if (is_live)
 	{
 	  census.awake++;
 	  census.running += !facts->is_in_system_call;
@@ -180,6 +188,7 @@ judge (struct gompd_account *account, struct gompd_graph *graph, bool stuck)
   struct census census = take_census (graph);
   int64_t signal = waking_signal (&snapshot->process, &census);
   if (census.asleep == 0 || (census.has_spinner && has_tasks_to_run (snapshot))
+      || (census.has_kernel_sleeper && census.has_stray)
       || stuck != (census.awake == 0 && signal == 0)
       || (census.awake > 0 && !is_worth_telling (&census)))
     return ompd_rc_ok;

@@ -45,6 +45,9 @@ typedef struct gompd_frame
   ompd_addr_t function;
 } gompd_frame_t;
 
+/* The thread's next instruction is an OpenMP runtime's.  */
+#define GOMPD_NATIVE_IN_RUNTIME 1
+
 /* What the tool knows of one thread.  Zero stands for unknown.  */
 typedef struct gompd_native_thread
 {
@@ -67,6 +70,7 @@ typedef struct gompd_native_thread
      first four tell a mutex from a semaphore.  */
   ompd_size_t frame_count;
   const gompd_frame_t *frames;
+  uint64_t flags;
 } gompd_native_thread_t;
 
 /* List the tasks that are on no thread's stack too.  */

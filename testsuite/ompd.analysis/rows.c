@@ -203,6 +203,7 @@ team_with_sleeper (enum gompd_sleep sleep)
 {
   team (2);
   rows.thread_facts.at[0].sleep = sleep;
+  rows.thread_facts.at[1].native.flags = GOMPD_NATIVE_IN_RUNTIME;
   waits (1, gompd_wait_region_end, FOR (barrier, 0));
 }
 
@@ -223,6 +224,10 @@ sleepers (void)
 
   team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
   expect ("a team spins for a sleeper", "all-asleep! c0 w1;");
+
+  team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
+  rows.thread_facts.at[1].native.flags = 0;
+  expect ("a waiter may hold malloc's lock", "straggler c0 w1;");
 
   team_with_sleeper (GOMPD_SLEEPS_SOUNDLY);
   child_of (0, gompd_task_queued);
@@ -253,6 +258,7 @@ sleepers_and_others (void)
       rows.threads.at[0].wait = is_dismissed ? gompd_wait_pool : 0;
       rows.threads.at[1].state = ompt_state_idle;
       rows.thread_facts.at[1].is_parked = true;
+      rows.thread_facts.at[1].native.flags = GOMPD_NATIVE_IN_RUNTIME;
       expect (is_dismissed ? "a pool is being joined" : "a pool spins",
 	      is_dismissed ? "" : "all-asleep! c0;");
     }

@@ -1,6 +1,7 @@
 /* Stop a running program again and again, and judge its findings.
 
      sample busy STOPS PROGRAM ARGS...   none is ever stuck, no row is damaged
+     sample drowsy STOPS PROGRAM ARGS... likewise, with what the kernel shows
      sample hang STORY PROGRAM ARGS...   they come to be STORY, and stay so
      sample TABLE STORY PROGRAM ARGS...  likewise for the rows of TABLE
 
@@ -9,10 +10,12 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
+#include "registers.h"
 #include "report.h"
 #include "story.h"
 #include "symbols.h"
 #include <dirent.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -31,6 +34,7 @@
 static pid_t pid;
 static int memory;
 static gompd_native_thread_t threads[MAX_THREADS];
+static bool is_drowsy;
 
 static bool
 read_process (target_t *, uint64_t address, size_t size, void *buffer)
@@ -109,6 +113,74 @@ list_threads (void)
   return stopped;
 }
 
+/* Give what the process's status has after KEY, in hexadecimal.  */
+
+static uint64_t
+status_mask (const char *key)
+{
+  char line[256];
+  uint64_t mask = 0;
+  sprintf (line, "/proc/%d/status", pid);
+  FILE *file = fopen (line, "r");
+  require (file != NULL, line);
+  while (fgets (line, sizeof line, file))
+    if (strncmp (line, key, strlen (key)) == 0)
+      mask = strtoull (line + strlen (key), NULL, 16);
+  fclose (file);
+  return mask;
+}
+
+/* Give the shared mappings in SHARED, which has ROOM, and count them.  Give
+   the runtime's code in *RUNTIME.  */
+
+static size_t
+list_mappings (gompd_range_t *shared, size_t room, gompd_range_t *runtime)
+{
+  char line[PATH_MAX], access[5];
+  size_t count = 0;
+  sprintf (line, "/proc/%d/maps", pid);
+  FILE *file = fopen (line, "r");
+  require (file != NULL, line);
+  for (gompd_range_t range; fgets (line, sizeof line, file) && count < room;)
+    {
+      sscanf (line, "%lx-%lx %4s", &range.start, &range.end, access);
+      if (access[3] == 's')
+	shared[count++] = range;
+      if (access[2] == 'x' && strstr (line, "/libgomp.so"))
+	*runtime = range;
+    }
+  fclose (file);
+  return count;
+}
+
+static ompd_rc_t
+take_with_sleeps (space_t *space, gompd_snapshot_t **snapshot)
+{
+  static uint64_t registers[MAX_THREADS][REGISTER_COUNT];
+  gompd_range_t shared[16], runtime = { 0, 0 };
+  size_t shared_count = list_mappings (shared, COUNT (shared), &runtime);
+  for (size_t i = 0; i < target.thread_count; i++)
+    {
+      fetch_registers (&threads[i], registers[i]);
+      uint64_t next = registers[i][REGISTER_COUNT - 1];
+      threads[i].flags = runtime.start <= next && next < runtime.end
+			     ? GOMPD_NATIVE_IN_RUNTIME
+			     : 0;
+    }
+  gompd_request_t request
+      = { .size = sizeof request,
+	  .flags = GOMPD_REQUEST_FINDINGS,
+	  .thread_count = target.thread_count,
+	  .threads = threads,
+	  .machine = EM_X86_64,
+	  .main_lwp = pid,
+	  .known = GOMPD_KNOWN_SIGNALS | GOMPD_KNOWN_SHARED,
+	  .caught_signals = status_mask ("SigCgt:"),
+	  .shared_count = shared_count,
+	  .shared = shared };
+  return gompd_take_snapshot (space, &request, snapshot);
+}
+
 /* Let the process run for up to MICROSECONDS, stop it, and take a snapshot. */
 
 static gompd_snapshot_t *
@@ -129,7 +201,9 @@ next_stop (space_t *space, int microseconds)
   while (!list_threads () || target.thread_count != count);
 
   gompd_snapshot_t *snapshot;
-  require (take_snapshot (space, &target, &snapshot) == ompd_rc_ok,
+  require ((is_drowsy ? take_with_sleeps (space, &snapshot)
+		      : take_snapshot (space, &target, &snapshot))
+	       == ompd_rc_ok,
 	   "gompd_take_snapshot");
   check_snapshot (snapshot);
   return snapshot;
@@ -168,7 +242,8 @@ check_rows (gompd_snapshot_t *snapshot)
       expect_equal (thread->status, ompd_rc_ok, "a thread's status");
       expect (!(thread->flags & GOMPD_THREAD_STUCK), "a thread is stuck");
       expect (i < target.thread_count, "a thread is made up");
-      waiting += thread->wait != gompd_wait_none;
+      waiting
+	  += is_drowsy ? thread->futex != 0 : thread->wait != gompd_wait_none;
     }
   const gompd_region_row_t *region;
   for (size_t i = 0; (region = get_row (snapshot, gompd_table_regions, i));
@@ -213,7 +288,8 @@ int
 main (int argc, char **argv)
 {
   require (argc > 3, "a mode, its argument and a program");
-  bool busy = strcmp (argv[1], "busy") == 0;
+  is_drowsy = strcmp (argv[1], "drowsy") == 0;
+  bool busy = is_drowsy || strcmp (argv[1], "busy") == 0;
   const char *table = busy || strcmp (argv[1], "hang") == 0 ? NULL : argv[1];
   if (table != NULL)
     keep_to_one_cpu ();

@@ -42,13 +42,15 @@ def _assumption(finding: Finding) -> list[str]:
 
 def _proven(narrator: Narrator, finding: Finding) -> Account:
     threads = threads_in(finding.causes or finding.waiters)
+    threads = [t for t in threads if not narrator.position(t).other_runtime] or threads
     groups = list(words.grouped(threads, narrator.activity).values())
     waits = [_wait(narrator, group) for group in groups[:_MAX_NAMED]]
     told = words.series(waits) if len(groups) <= _MAX_NAMED else ""
     message = "Deadlock: every thread is asleep, and none is left to wake another"
     cure = (
-        "find the thread that was to end each wait, by releasing, posting or "
-        "signalling. It is among those above and waits too, or a path has skipped that."
+        "one of these threads was to release, post or signal what is awaited. Take "
+        "locks in the same order everywhere and never twice, and end each wait on "
+        "every path."
     )
     return Account(
         f"{message}; {told}." if told else f"{message}.",

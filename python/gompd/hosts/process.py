@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from gompd.binding import header, queries
 from gompd.binding.snapshot import Request, Snapshot
 from gompd.hosts import crashes, refusals, runtime_users, surroundings
-from gompd.hosts.program import PROGRAM_COUNTERS, Registers, Thread
+from gompd.hosts.program import PROGRAM_COUNTERS, Thread
 from gompd.hosts.sites import Sites
 from gompd.hosts.stack import Stack
 from gompd.hosts.tailcalls import TailCalls
@@ -80,17 +80,16 @@ class Process(process.Process):
                 thread_pointer=registers.thread_pointer,
                 system_call=0 if call is None else call + 1,
                 registers=registers.values,
-                frames=self._frames_in_system(thread, registers),
             )
+            address = registers.values.get(PROGRAM_COUNTERS.get(self.host.machine, -1))
+            if address is not None and self.sites.is_runtime(address):
+                facts["flags"] = header.GOMPD_NATIVE_IN_RUNTIME
+            elif address is not None:
+                facts["frames"] = self._newest_frames(thread)
         return facts
 
-    def _frames_in_system(
-        self, thread: Thread, registers: Registers
-    ) -> list[tuple[int, int, int]]:
-        """Return THREAD's newest gompd_frame_ts, unless it is in a runtime."""
-        address = registers.values.get(PROGRAM_COUNTERS.get(self.host.machine, -1))
-        if address is None or self.sites.is_runtime(address):
-            return []
+    def _newest_frames(self, thread: Thread) -> list[tuple[int, int, int]]:
+        """Return the fields of THREAD's first few gompd_frame_t."""
         calls = (frame for frame in self.stack(thread) if frame.kind == "call")
         frames = []
         for depth, frame in enumerate(itertools.islice(calls, _SLEEP_FRAMES)):
