@@ -55,7 +55,10 @@ def job_script():
     check("a job script is no rank", seen == [None], ended.told)
     done = gompd("why", ended.directory)
     shows(
-        "a crash outside OpenMP", done.stdout, r"crash \(SIGSEGV\).*no OpenMP runtime"
+        "a crash outside OpenMP",
+        done.stdout,
+        r"\A.*crash \(SIGSEGV\) in a thread",
+        "no OpenMP runtime",
     )
     check("is a crash", (done.returncode, ended.returncode) == (1, -signal.SIGSEGV))
 

@@ -65,7 +65,9 @@ check(
 
 with running("sleep", "1000") as process:
     settle(process.pid)
-    refuses("no OpenMP", gompd("why", str(process.pid)), "no OpenMP runtime")
+    done = gompd("why", str(process.pid))
+    shows("no OpenMP", done.stdout, "^  Thread 1 is in .*sleep", "no OpenMP runtime")
+    check("that is no refusal", done.returncode == 0, done)
 
 with running("true") as process:
     wait_until(lambda: thread_states(process.pid)[0][0] == "Z")
@@ -76,9 +78,11 @@ with running(program) as process:
     if os.path.realpath(RUNTIME_DIR) in Path(f"/proc/{process.pid}/maps").read_text():
         unsupported("there is no ordinary libgomp to run on")
     else:
-        refuses(
+        shows(
             "an ordinary libgomp",
-            gompd("why", str(process.pid)),
+            gompd("why", str(process.pid)).stdout,
+            r"\ADeadlock: every thread is asleep",
+            "transfer at lock-cycle.c",
             "ordinary libgomp.*gompd run",
         )
 

@@ -144,7 +144,7 @@ with hung(static) as pid:
     core = gcore(pid, "static.core")
 explains("its core", why(static, core))
 execute("strip", static, "-o", "bare")
-refuses("static and stripped", why("bare", core), "statically and stripped")
+shows("static and stripped", why("bare", core), "^Note: .*statically and stripped")
 
 # A stripped runtime in a directory of its own, which is then moved and changed.
 home = Path("machine").resolve()

@@ -60,7 +60,8 @@ MUTEXES = """#include <omp.h>
 #include <pthread.h>
 int main (void) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  for (omp_get_wtime ();;) pthread_mutex_lock (&mutex);
+  struct timespec far = { time (0) + 1000, 0 };
+  for (omp_get_wtime ();;) pthread_mutex_timedlock (&mutex, &far);
 }"""
 with hung(build(write_source("mutex.c", MUTEXES))) as pid:
     unproven = r"\ANo deadlock is proven.*Not seen: .*pthread mutex"
