@@ -178,6 +178,8 @@ read_task_icv (const struct value *value, const struct gompd_entry *field,
 	       uint64_t *raw)
 {
   struct gompd_struct icvs;
+  if (!field->present)
+    return ompd_rc_unavailable;
   CHECK_RET (gompd_get_icvs (value->space, value->spot, &icvs));
   *raw = gompd_decode (value->space, icvs.bytes + field->value, field->width);
   return ompd_rc_ok;
@@ -217,6 +219,8 @@ give_by_level (struct value *value, uint64_t first,
   gompd_space_t *space = value->space;
   struct gompd_spot region;
   uint64_t level, active, items, count;
+  if (!list->present)
+    return give (value, first);
   CHECK_RET (
       gompd_primary_spot (space, gompd_region_at (value->spot), &region));
   CHECK_RET (gompd_get_levels (space, region, &level, &active));
@@ -504,6 +508,18 @@ get_on_device (const struct icv *icv, struct value *value)
   return icv->get (value);
 }
 
+/* Likewise for an unpatched libgomp, in which a teams or a target region on
+   the host looks like the program's own.  */
+
+static ompd_rc_t
+get_on_stock (const struct icv *icv, struct value *value)
+{
+  if (icv->get == get_league_size || icv->get == get_team_num
+      || (icv->get == get_team_generator && !gompd_in_team (value->spot)))
+    return ompd_rc_unavailable;
+  return icv->get (value);
+}
+
 /* Work out the ICV with ID in *VALUE, and hand its text over in *STRING.  */
 
 static ompd_rc_t
@@ -521,8 +537,9 @@ evaluate (void *handle, ompd_scope_t scope, ompd_icv_id_t id,
   *value = (struct value){ .space = base->space, .spot.index = GOMPD_INITIAL };
   if (base->kind != GOMPD_SPACE_HANDLE && !to->is_outermost)
     CHECK_RET (gompd_resolve (to, &value->spot));
-  ompd_rc_t rc
-      = value->space->device ? get_on_device (icv, value) : icv->get (value);
+  ompd_rc_t rc = value->space->device  ? get_on_device (icv, value)
+		 : value->space->stock ? get_on_stock (icv, value)
+				       : icv->get (value);
   if (rc != ompd_rc_ok)
     value->text.rc = rc;
   return gompd_finish_text (&value->text, string);

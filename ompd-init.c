@@ -5,6 +5,7 @@
 #include "ompd-text.h"
 #include "read/records/layout.h"
 #include "read/records/threads.h"
+#include "read/stock/reader.h"
 
 ompd_rc_t
 ompd_get_api_version (ompd_word_t *version)
@@ -65,12 +66,17 @@ ompd_process_initialize (ompd_address_space_context_t *context,
   space->base.space = space;
   space->context = context;
   ompd_rc_t rc = gompd_load_layout (space);
+  if (rc == ompd_rc_unavailable)
+    rc = gompd_open_stock (space);
   if (rc == ompd_rc_ok)
     rc = gompd_new_registry (space);
   if (rc == ompd_rc_ok)
     *host_handle = space;
   else
-    gompd_free (space);
+    {
+      gompd_close_stock (space);
+      gompd_free (space);
+    }
   return rc;
 }
 
@@ -80,6 +86,7 @@ ompd_rel_address_space_handle (ompd_address_space_handle_t *handle)
   CHECK_RET (gompd_check_handle (handle, GOMPD_SPACE_HANDLE));
   gompd_close_devices (handle);
   gompd_free_registry (handle);
+  gompd_close_stock (handle);
   return gompd_release_handle (handle, GOMPD_SPACE_HANDLE);
 }
 

@@ -6,6 +6,7 @@
 #include "read/kernel/sleeps.h"
 #include "read/records/lock-rows.h"
 #include "read/records/reader.h"
+#include "read/stock/reader.h"
 #include <string.h>
 
 /* The size that TYPE had when FIELD was its last.  */
@@ -36,7 +37,9 @@ fill (gompd_snapshot_t *snapshot, const gompd_request_t *request,
       memcpy (&native, (const char *) request->threads + i * stride, stride);
       CHECK_RET (gompd_add_thread (snapshot, &native));
     }
-  if (snapshot->own_space == NULL)
+  if (snapshot->base.space->stock != NULL)
+    CHECK_RET (gompd_read_stock (snapshot, request->flags));
+  else if (snapshot->own_space == NULL)
     CHECK_RET (gompd_read_records (snapshot, request->flags));
   if (!(request->flags & GOMPD_REQUEST_FINDINGS))
     return ompd_rc_ok;

@@ -58,7 +58,7 @@ ompd_get_scheduling_task_handle (ompd_task_handle_t *task,
   CHECK (task, scheduling);
   struct gompd_spot spot;
   CHECK_RET (gompd_resolve (&task->to, &spot));
-  if (!gompd_is_explicit (spot))
+  if (!gompd_is_explicit (spot) || gompd_at (spot)->follows_gap)
     return ompd_rc_unavailable;
   return new_task_handle (SPACE_OF (task), gompd_below (spot), scheduling);
 }
@@ -104,8 +104,9 @@ ompd_get_task_frame (ompd_task_handle_t *task, ompd_frame_info_t *exit_frame,
   struct gompd_spot spot;
   CHECK_RET (gompd_resolve (&task->to, &spot));
 
-  /* There the records lie on a stack of data, apart from the calls.  */
-  if (SPACE_OF (task)->device != NULL)
+  /* There the records lie on a stack of data, apart from the calls.  An
+     unpatched libgomp has none at all.  */
+  if (SPACE_OF (task)->device != NULL || SPACE_OF (task)->stock != NULL)
     return ompd_rc_unavailable;
   gompd_task_frames (spot, exit_frame, enter_frame);
   return ompd_rc_ok;

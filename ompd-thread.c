@@ -62,6 +62,8 @@ ompd_get_thread_id (ompd_thread_handle_t *thread, ompd_thread_id_t kind,
   union native_id id
       = { .wide = kind == OMPD_THREAD_ID_LWP ? spot.thread->lwp
 					     : spot.thread->pthread };
+  if (id.wide == 0 && SPACE_OF (thread)->stock != NULL)
+    return ompd_rc_unavailable;
   if (sizeof_thread_id == sizeof id.narrow)
     id = (union native_id){ .narrow = id.wide };
   memcpy (thread_id, &id, sizeof_thread_id);

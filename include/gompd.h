@@ -43,6 +43,10 @@ typedef struct gompd_frame
   ompd_addr_t stack_pointer;
   /* The start of its function, if a symbol tells.  */
   ompd_addr_t function;
+  /* As in a thread.  Those that a call preserves tell which function a frame
+     of an unpatched libgomp has called; other frames need none.  */
+  uint64_t known_registers;
+  const uint64_t *registers;
 } gompd_frame_t;
 
 /* The thread's next instruction is an OpenMP runtime's.  */
@@ -63,7 +67,8 @@ typedef struct gompd_native_thread
   ompd_addr_t thread_pointer;
   /* One more than the number of the system call that it is in.  */
   uint64_t system_call;
-  /* REGISTERS[N] has DWARF's register N, if bit N is set here.  */
+  /* REGISTERS[N] has DWARF's register N, if bit N is set here.  The flags
+     count as 49 on x86-64, and as 33 on AArch64.  */
   uint64_t known_registers;
   const uint64_t *registers;
   /* Newest first.  A runtime that records nothing needs them all, and the

@@ -32,6 +32,24 @@ gompd_read_at (gompd_space_t *space, ompd_thread_context_t *thread,
   return ompd_rc_callback_error;
 }
 
+/* Give the address of the symbol NAME in *ADDRESS, or 0 if there is none.  */
+
+ompd_rc_t
+gompd_find_symbol (gompd_space_t *space, const char *name,
+		   ompd_addr_t *address)
+{
+  ompd_address_t found = { ompd_segment_none, 0 };
+  ompd_rc_t rc = gompd_callbacks.symbol_addr_lookup (space->context, NULL,
+						     name, &found, NULL);
+  if (rc != ompd_rc_ok && rc != ompd_rc_error)
+    return ompd_rc_callback_error;
+
+  /* Some tools tell of a missing symbol by its address alone.  */
+  *address
+      = rc == ompd_rc_ok && found.address != UINT64_MAX ? found.address : 0;
+  return ompd_rc_ok;
+}
+
 /* The number that the program stores as the WIDTH BYTES.  */
 
 uint64_t
@@ -72,7 +90,8 @@ ompd_rc_t
 gompd_read_entry (gompd_space_t *space, ompd_addr_t base,
 		  const struct gompd_entry *entry, uint64_t *value)
 {
-  CHECK_SOUND (entry->present);
+  if (!entry->present)
+    return space->source != NULL ? ompd_rc_unavailable : ompd_rc_error;
   return gompd_read_number (space, base + entry->value, entry->width, value);
 }
 

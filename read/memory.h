@@ -23,6 +23,8 @@ enum gompd_id
 {
   GOMPD_FOREACH_ACCESS (ACCESS_NAME) GOMPD_SIZES (SIZE_NAME)
       GOMPD_CONSTANTS (CONSTANT_NAME) GOMPD_VARIABLES (VARIABLE_NAME)
+	  GOMPD_STOCK_ACCESS (ACCESS_NAME)
+	      GOMPD_STOCK_CONSTANTS (CONSTANT_NAME)
 };
 
 /* Higher ids are from a later release, and mean nothing to this one.  */
@@ -52,6 +54,9 @@ struct _ompd_aspace_handle
   /* Counts the tool's calls.  The program may have run between any two.  */
   uint64_t call;
   struct gompd_registry *registry;
+  /* Both are null unless the runtime is an unpatched libgomp.  */
+  struct gompd_stock *stock;
+  const struct gompd_source *source;
   /* Null for the host, where the segments are none.  */
   struct gompd_device *device;
   ompd_seg_t segment, code_segment;
@@ -62,11 +67,14 @@ struct _ompd_aspace_handle
 typedef ompd_address_space_handle_t gompd_space_t;
 
 /* Reading.  Every value is widened to 64 bits, as unsigned unless the name
-   says otherwise.  A failed read is never ompd_rc_unavailable.  */
+   says otherwise.  Only what an unpatched libgomp lacks is
+   ompd_rc_unavailable, never a failed read.  */
 
 extern ompd_rc_t gompd_read_at (gompd_space_t *, ompd_thread_context_t *,
 				ompd_address_t, size_t, void *);
 extern ompd_rc_t gompd_read (gompd_space_t *, ompd_addr_t, size_t, void *);
+extern ompd_rc_t gompd_find_symbol (gompd_space_t *, const char *,
+				    ompd_addr_t *);
 extern uint64_t gompd_decode (const gompd_space_t *, const void *, unsigned);
 extern int64_t gompd_signed (uint64_t value, unsigned width);
 extern ompd_rc_t gompd_read_number (gompd_space_t *, ompd_addr_t,

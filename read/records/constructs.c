@@ -217,6 +217,21 @@ gompd_target_function (gompd_space_t *space, ompd_addr_t task,
   return GET_VALUE (space, target, gomp_target_task, fn, function);
 }
 
+/* Tell in *AWAITS whether the undeferred TASK, which has an event, still lacks
+   it.  An unpatched libgomp only counts that in the task's semaphore.  */
+
+ompd_rc_t
+gompd_awaits_event (gompd_space_t *space, const struct gompd_struct *task,
+		    bool *awaits)
+{
+  uint64_t fulfilled = FIELD (task, gomp_task, event_fulfilled);
+  if (!ACCESS (space, gomp_task, event_fulfilled)->present)
+    CHECK_RET (gompd_read_number (space, FIELD (task, gomp_task, detach),
+				  sizeof (int32_t), &fulfilled));
+  *awaits = (fulfilled & INT32_MAX) == 0;
+  return ompd_rc_ok;
+}
+
 /* The frame in which ACTIVITY began.  */
 
 static ompd_frame_info_t

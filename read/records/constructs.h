@@ -27,6 +27,8 @@ extern ompd_rc_t gompd_get_icvs (gompd_space_t *, struct gompd_spot task,
 				 struct gompd_struct *);
 extern ompd_rc_t gompd_target_function (gompd_space_t *, ompd_addr_t task,
 					ompd_addr_t *function);
+extern ompd_rc_t gompd_awaits_event (gompd_space_t *,
+				     const struct gompd_struct *task, bool *);
 extern void gompd_task_frames (struct gompd_spot task, ompd_frame_info_t *exit,
 			       ompd_frame_info_t *enter);
 extern ompd_rc_t gompd_find_parent (gompd_space_t *, struct gompd_spot task,

@@ -48,23 +48,6 @@ learn_machine (gompd_space_t *space)
   return ompd_rc_ok;
 }
 
-static ompd_rc_t
-find_table (gompd_space_t *space, ompd_addr_t *table)
-{
-  ompd_address_t found = { ompd_segment_none, 0 };
-  ompd_rc_t rc = gompd_callbacks.symbol_addr_lookup (
-      space->context, NULL,
-      space->device ? "gompd_device_layout" : "gompd_layout", &found, NULL);
-  if (rc != ompd_rc_ok && rc != ompd_rc_error)
-    return ompd_rc_callback_error;
-
-  /* Some tools tell of a missing symbol by its address alone.  */
-  CHECK_TABLE (rc == ompd_rc_ok && found.address != 0
-	       && found.address != UINT64_MAX);
-  *table = found.address;
-  return ompd_rc_ok;
-}
-
 static uint32_t
 word_at (const gompd_space_t *space, const unsigned char *bytes, size_t offset)
 {
@@ -177,7 +160,8 @@ is_whole (const gompd_space_t *space)
   return whole;
 }
 
-/* Fill in the layout of SPACE from the program.  */
+/* Fill in the layout of SPACE from the program.  If that has no table, give
+   ompd_rc_unavailable, with only its pointer size and byte order.  */
 
 ompd_rc_t
 gompd_load_layout (gompd_space_t *space)
@@ -185,7 +169,11 @@ gompd_load_layout (gompd_space_t *space)
   ompd_addr_t address;
   unsigned char header[sizeof (struct gompd_layout_header)];
   CHECK_RET (learn_machine (space));
-  CHECK_RET (find_table (space, &address));
+  CHECK_RET (gompd_find_symbol (
+      space, space->device ? "gompd_device_layout" : "gompd_layout",
+      &address));
+  if (address == 0)
+    return space->device ? ompd_rc_incompatible : ompd_rc_unavailable;
   CHECK_RET (gompd_read (space, address, sizeof header, header));
 
   uint32_t format

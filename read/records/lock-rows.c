@@ -16,6 +16,24 @@ state_of_absent_owner (const gompd_snapshot_t *snapshot, uint64_t serial)
   return gompd_lock_held_by_ended;
 }
 
+/* Where words name no owner, a nest lock still points to the ICVs of its task.
+ */
+
+static ompd_rc_t
+find_nesting_task (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
+{
+  gompd_space_t *space = snapshot->base.space;
+  ompd_addr_t icvs;
+  CHECK_RET (GET_VALUE (space, lock->address, omp_nest_lock_t, owner, &icvs));
+  int64_t task = gompd_map_get (&snapshot->records->task_at,
+				icvs - OFFSET (space, gomp_task, icv));
+  if (task != GOMPD_NONE)
+    lock->owner = snapshot->tasks.at[task].thread;
+  if (lock->owner != GOMPD_NONE)
+    lock->state = gompd_lock_held;
+  return ompd_rc_ok;
+}
+
 /* Fill in the state and the owner of LOCK.  */
 
 ompd_rc_t
@@ -34,7 +52,11 @@ gompd_read_lock (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
     lock->state = gompd_lock_free;
   else if (serial == GOMPD_NO_SERIAL
 	   || !CONSTANT (space, GOMPD_LOCKS_NAME_OWNER))
-    lock->state = gompd_lock_held_by_unknown;
+    {
+      lock->state = gompd_lock_held_by_unknown;
+      if (lock->kind == gompd_lock_nest && space->source != NULL)
+	CHECK_FATAL (find_nesting_task (snapshot, lock));
+    }
   else
     {
       lock->owner
@@ -66,24 +88,25 @@ add_lock (gompd_snapshot_t *snapshot, ompd_addr_t address,
   return gompd_map_put (&snapshot->records->lock_at, address, *row);
 }
 
-/* Add the lock of KIND that the runtime's variable POINTER leads to.  */
+/* Add the runtime's own lock of KIND at ADDRESS, if it has one that is held.
+ */
 
 static ompd_rc_t
-add_own_lock (gompd_snapshot_t *snapshot, const struct gompd_entry *pointer,
+add_own_lock (gompd_snapshot_t *snapshot, ompd_addr_t address,
 	      gompd_lock_kind_t kind)
 {
-  ompd_addr_t address;
   int64_t row;
-  ompd_rc_t rc = gompd_read_entry (snapshot->base.space, 0, pointer, &address);
-  if (rc != ompd_rc_ok)
-    return gompd_is_fatal (rc) ? rc : ompd_rc_ok;
-  return add_lock (snapshot, address, kind, false, &row);
+  return address ? add_lock (snapshot, address, kind, false, &row)
+		 : ompd_rc_ok;
 }
 
+/* Add the awaited locks, and those of the unnamed CRITICAL and of ATOMIC.  */
+
 ompd_rc_t
-gompd_read_locks (gompd_snapshot_t *snapshot)
+gompd_read_locks (gompd_snapshot_t *snapshot, ompd_addr_t critical,
+		  ompd_addr_t atomic)
 {
-  static const gompd_lock_kind_t kinds[GOMPD_LAST_WAIT + 1]
+  static const gompd_lock_kind_t kinds[GOMPD_KINDS]
       = { [GOMPD_LOCK] = gompd_lock_simple,
 	  [GOMPD_NEST_LOCK] = gompd_lock_nest,
 	  [GOMPD_CRITICAL] = gompd_lock_critical,
@@ -99,9 +122,6 @@ gompd_read_locks (gompd_snapshot_t *snapshot)
 			   kinds[gompd_at (wait)->kind], true, &row->lock));
     }
 
-  const gompd_space_t *space = snapshot->base.space;
-  CHECK_RET (add_own_lock (snapshot, VARIABLE (space, gompd_default_lock),
-			   gompd_lock_critical));
-  return add_own_lock (snapshot, VARIABLE (space, gompd_atomic_lock),
-		       gompd_lock_atomic);
+  CHECK_RET (add_own_lock (snapshot, critical, gompd_lock_critical));
+  return add_own_lock (snapshot, atomic, gompd_lock_atomic);
 }

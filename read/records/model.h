@@ -21,7 +21,14 @@ struct gompd_activity
   enum gompd_phase phase;
   /* The nearest region and task at or below it.  */
   int32_t region, task;
+  /* Tasks that cannot be named may lie between it and the next below.  */
+  bool follows_gap;
 };
+
+/* Waits that no runtime records: ones whose construct is not known.  */
+#define GOMPD_SOME_BARRIER ((enum gompd_activity_kind) (GOMPD_LAST_WAIT + 1))
+#define GOMPD_SOME_LOCK ((enum gompd_activity_kind) (GOMPD_LAST_WAIT + 2))
+#define GOMPD_KINDS (GOMPD_LAST_WAIT + 3)
 
 /* A thread, which stays as it is from its first use in a call of the tool's
    to the end of that call.  */
@@ -32,6 +39,13 @@ struct gompd_thread
   bool worker, main;
   /* It stayed in the parent of a fork; only its memory is here.  */
   bool ghost;
+  /* Where it is, if its newest activity is no wait.  */
+  enum
+  {
+    GOMPD_AS_RECORDED,
+    GOMPD_IN_RUNTIME,
+    GOMPD_UNSEEN
+  } whereabouts;
 
   /* What the stack was when RECORDS were read, and what it is now.  */
   struct gompd_version
@@ -52,6 +66,25 @@ struct gompd_thread
   /* The call in which a snapshot last took in its stack, and how that went. */
   uint64_t added_in;
   ompd_rc_t outcome;
+};
+
+enum gompd_key
+{
+  GOMPD_BY_ADDRESS,
+  GOMPD_BY_THR,
+  GOMPD_BY_PTHREAD,
+  GOMPD_BY_LWP,
+  GOMPD_KEYS
+};
+
+/* What works out threads and their RECORDS for a runtime that keeps none.  */
+struct gompd_source
+{
+  ompd_rc_t (*find_thread) (gompd_space_t *, enum gompd_key, uint64_t,
+			    struct gompd_thread **);
+  ompd_rc_t (*find_primary) (gompd_space_t *, ompd_addr_t,
+			     struct gompd_thread **);
+  ompd_rc_t (*read_records) (gompd_space_t *, struct gompd_thread *);
 };
 
 static inline bool

@@ -133,7 +133,7 @@ read_team (gompd_snapshot_t *snapshot, int64_t region, bool off_stack)
 {
   gompd_space_t *space = snapshot->base.space;
   struct gompd_region_extra *extra = &snapshot->records->regions.at[region];
-  uint64_t generation, locked, count, detached;
+  uint64_t generation, locked, count, detached = 0;
   CHECK_RET (
       GET_VALUE (space, extra->team, gomp_team, generation, &generation));
   if (generation & CONSTANT (space, BAR_CANCELLED))
@@ -152,7 +152,8 @@ read_team (gompd_snapshot_t *snapshot, int64_t region, bool off_stack)
   struct walk walk
       = { snapshot, region, OFFSET (space, gomp_task, in_team), 0, { 0 } };
   CHECK_RET (GET_VALUE (space, extra->team, gomp_team, task_count, &count));
-  CHECK_RET (GET_VALUE (space, extra->team, gomp_team, detached, &detached));
+  if (ACCESS (space, gomp_team, detached)->present)
+    CHECK_RET (GET_VALUE (space, extra->team, gomp_team, detached, &detached));
   CHECK_RET (GET_STRUCT (space,
 			 extra->team + OFFSET (space, gomp_team, task_queue),
 			 priority_queue, &queue));
@@ -277,8 +278,10 @@ read_task (gompd_snapshot_t *snapshot, int64_t task)
       row->priority = SIGNED_FIELD (&copy, gomp_task, priority);
       if (FIELD (&copy, gomp_task, final_task))
 	row->flags |= GOMPD_TASK_FINAL;
-      if (FIELD (&copy, gomp_task, detach)
-	  && (deferred || !FIELD (&copy, gomp_task, event_fulfilled)))
+      bool pending = FIELD (&copy, gomp_task, detach) != 0;
+      if (pending && !deferred)
+	CHECK_RET (gompd_awaits_event (space, &copy, &pending));
+      if (pending)
 	row->flags |= GOMPD_TASK_EVENT_PENDING;
     }
   if (deferred)

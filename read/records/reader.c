@@ -8,8 +8,10 @@
 #include "read/records/thread-rows.h"
 #include "read/records/waits.h"
 
-static ompd_rc_t
-read_process (gompd_snapshot_t *snapshot)
+/* Note what the analysis needs of the runtime's settings.  */
+
+ompd_rc_t
+gompd_read_settings (gompd_snapshot_t *snapshot)
 {
   gompd_space_t *space = snapshot->base.space;
   uint64_t cancellation = GOMPD_NONE, cpus = GOMPD_NONE;
@@ -18,10 +20,16 @@ read_process (gompd_snapshot_t *snapshot)
   snapshot->process.cancellation = cancellation;
   snapshot->process.cpus
       = cpus <= GOMPD_MAX_THREADS ? (int64_t) cpus : GOMPD_NONE;
-  snapshot->process.forked = RUNTIME (snapshot, forked);
-  snapshot->process.has_lost_pool = RUNTIME (snapshot, orphan_pool) != 0;
-  snapshot->process.lost_threads = RUNTIME (snapshot, orphan_count);
   return ompd_rc_ok;
+}
+
+static void
+note_fork (gompd_snapshot_t *snapshot)
+{
+  snapshot->records->lost_pool = RUNTIME (snapshot, orphan_pool);
+  snapshot->process.forked = RUNTIME (snapshot, forked);
+  snapshot->process.has_lost_pool = snapshot->records->lost_pool != 0;
+  snapshot->process.lost_threads = RUNTIME (snapshot, orphan_count);
 }
 
 /* Fill in SNAPSHOT, which has the tool's threads, as the request's FLAGS say.
@@ -37,11 +45,15 @@ gompd_read_records (gompd_snapshot_t *snapshot, uint64_t flags)
   CHECK_RET (gompd_read_threads (snapshot));
   CHECK_RET (gompd_read_queues (
       snapshot, flags & (GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS)));
-  CHECK_RET (gompd_read_locks (snapshot));
+  ompd_addr_t critical = 0, atomic = 0;
+  CHECK_FATAL (GET_VARIABLE (space, gompd_default_lock, &critical));
+  CHECK_FATAL (GET_VARIABLE (space, gompd_atomic_lock, &atomic));
+  CHECK_RET (gompd_read_locks (snapshot, critical, atomic));
   CHECK_RET (gompd_read_devices (snapshot, flags & GOMPD_REQUEST_MAPPINGS));
   if (!(flags & GOMPD_REQUEST_FINDINGS))
     return ompd_rc_ok;
-  CHECK_RET (read_process (snapshot));
+  note_fork (snapshot);
+  CHECK_RET (gompd_read_settings (snapshot));
   return gompd_resolve_waits (snapshot);
 }
 

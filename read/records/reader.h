@@ -7,6 +7,7 @@
 #include "snapshot/rows.h"
 
 extern ompd_rc_t gompd_read_records (gompd_snapshot_t *, uint64_t flags);
+extern ompd_rc_t gompd_read_settings (gompd_snapshot_t *);
 extern void gompd_free_records (gompd_snapshot_t *);
 
 #endif /* GOMPD_READER_H */

@@ -22,6 +22,8 @@ struct gompd_records
 {
   /* A copy of gompd_runtime.  */
   struct gompd_struct runtime;
+  /* The pool whose workers stayed in the parent of a fork, or 0.  */
+  ompd_addr_t lost_pool;
 
   /* For each thread: null unless the runtime knows it.  */
   VECTOR (struct gompd_thread *) threads;

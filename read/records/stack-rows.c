@@ -33,6 +33,8 @@ describe_size (gompd_space_t *space, struct gompd_spot region,
   CHECK_RET (gompd_get_levels (space, region, &level, &active_level));
   row->level = level;
   row->active_level = active_level;
+  if (!ACCESS (space, gomp_team, requested)->present)
+    return ompd_rc_ok;
   CHECK_RET (GET_VALUE (space, gompd_team_of (space, region), gomp_team,
 			requested, &requested));
   CHECK_RET (
@@ -166,6 +168,23 @@ describe_loop (const struct gompd_struct *copy, gompd_loop_row_t *loop)
     loop->remaining = left > 0 ? (left - 1) / stride + 1 : 0;
 }
 
+/* An unpatched libgomp leaves the numbers of an old loop in a work share that
+   serves none.  Is there a sign that LOOP, which TASK seems to be in, is new?
+ */
+
+static bool
+is_under_way (struct gompd_spot task, const gompd_loop_row_t *loop)
+{
+  struct gompd_spot above = { task.thread, task.index + 1 };
+  return loop->remaining > 0
+	 || (above.index < task.thread->depth
+	     && (gompd_is (above, GOMPD_WORKSHARE_BARRIER)
+		 || gompd_is (above, GOMPD_DOACROSS)
+		 || gompd_is (above, GOMPD_WIDE_DOACROSS)
+		 || (gompd_is (above, GOMPD_SEMAPHORE)
+		     && gompd_at (above)->number)));
+}
+
 /* Note in ROW which loop the implicit TASK is in.  */
 
 static ompd_rc_t
@@ -199,6 +218,8 @@ add_loop (gompd_snapshot_t *snapshot, struct gompd_spot task, int64_t row)
       if (loop.schedule == 0)
 	return ompd_rc_ok;
       describe_loop (&copy, &loop);
+      if (space->source != NULL && !is_under_way (task, &loop))
+	return ompd_rc_ok;
       index = snapshot->loops.count;
       CHECK_RET (APPEND (snapshot->loops, loop));
       CHECK_RET (gompd_map_put (&snapshot->records->loop_at, share, index));
@@ -224,7 +245,8 @@ add_stacked_task (gompd_snapshot_t *snapshot, struct gompd_spot task,
 					     : gompd_task_undeferred,
 				    gompd_at (task)->object, &index));
       snapshot->tasks.at[index].function = gompd_at (task)->detail;
-      snapshot->tasks.at[index].scheduling_task = at->task;
+      if (!gompd_at (task)->follows_gap)
+	snapshot->tasks.at[index].scheduling_task = at->task;
       if (!deferred)
 	snapshot->tasks.at[index].generating_task = at->task;
     }
@@ -245,7 +267,8 @@ add_stacked_task (gompd_snapshot_t *snapshot, struct gompd_spot task,
   if (gompd_in_team (task) && gompd_at (task)->phase == GOMPD_RUNNING)
     CHECK_ROW (row->status, add_loop (snapshot, task, index));
   else if (row->kind == gompd_task_initial
-	   && snapshot->records->regions.at[at->region].team != 0)
+	   && (snapshot->records->regions.at[at->region].team != 0
+	       || space->source != NULL))
     {
       ompd_addr_t *address = &snapshot->records->tasks.at[index];
       CHECK_ROW (row->status, gompd_task_address (space, task, address));

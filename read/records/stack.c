@@ -46,8 +46,8 @@ read_activity (gompd_space_t *space, ompd_addr_t address,
 
 /* Turn the RECORDS of THREAD oldest first, and fill in their links.  */
 
-static void
-link_records (struct gompd_thread *thread)
+void
+gompd_link_records (struct gompd_thread *thread)
 {
   struct gompd_activity *records = thread->records.at;
   int32_t count = thread->records.count;
@@ -71,6 +71,8 @@ link_records (struct gompd_thread *thread)
 static ompd_rc_t
 read_records (gompd_space_t *space, struct gompd_thread *thread)
 {
+  if (space->source != NULL)
+    return space->source->read_records (space, thread);
   if (thread->records_in == space->call
       || (thread->read.top == thread->now.top
 	  && thread->read.stamp == thread->now.stamp))
@@ -93,7 +95,7 @@ read_records (gompd_space_t *space, struct gompd_thread *thread)
       newer = activity.id;
       CHECK_RET (APPEND (thread->records, activity));
     }
-  link_records (thread);
+  gompd_link_records (thread);
 
   /* A region moves through its first phases without taking stamps.  */
   size_t count = thread->records.count;
@@ -212,12 +214,12 @@ gompd_load_stack (gompd_space_t *space, struct gompd_thread *thread)
   /* The region can end before a worker wakes from its final barrier.  */
   ompd_rc_t rc = ompd_rc_ok;
   struct gompd_spot region;
-  if (is_closing (thread))
+  if (space->source == NULL && is_closing (thread))
     rc = find_region_of (space, &thread->stack[0], &region);
   if (rc == ompd_rc_unavailable)
     thread->depth = 0;
 
-  if (gompd_is_idle (thread))
+  if (space->source == NULL && gompd_is_idle (thread))
     {
       rc = find_team (space, thread);
       thread->stack = &thread->guest;

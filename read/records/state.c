@@ -5,7 +5,7 @@
 #include "read/records/constructs.h"
 #include "read/records/stack.h"
 
-static const struct gompd_state waits[GOMPD_LAST_WAIT + 1] = {
+static const struct gompd_state waits[GOMPD_KINDS] = {
 #define WAIT(kind, name, what) \
   [GOMPD_##kind]               \
       = { .state = ompt_state_wait_##name, .wait = gompd_wait_##what }
@@ -23,6 +23,8 @@ static const struct gompd_state waits[GOMPD_LAST_WAIT + 1] = {
   WAIT (TARGET_RUN, target, target),
   WAIT (TARGET_MAP, target_map, target),
   WAIT (TARGET_UPDATE, target_update, target),
+  WAIT (SOME_BARRIER, barrier, barrier),
+  WAIT (SOME_LOCK, mutex, lock),
 };
 
 static ompd_rc_t
@@ -69,11 +71,9 @@ semaphore_state (gompd_space_t *space, struct gompd_spot task,
 
   if (semaphore == FIELD (&copy, gomp_task, detach))
     {
-      *state
-	  = (struct gompd_state){ ompt_state_wait_taskwait, gompd_wait_event,
-				  address,
-				  !FIELD (&copy, gomp_task, event_fulfilled) };
-      return ompd_rc_ok;
+      *state = (struct gompd_state){ ompt_state_wait_taskwait,
+				     gompd_wait_event, address, false };
+      return gompd_awaits_event (space, &copy, &state->asleep);
     }
 
   struct gompd_spot region = gompd_region_at (task);
@@ -128,6 +128,10 @@ gompd_get_state (gompd_space_t *space, struct gompd_thread *thread,
   *state = (struct gompd_state){ .state = ompt_state_work_serial };
   if (gompd_is_idle (thread))
     state->state = ompt_state_idle;
+  else if (thread->whereabouts == GOMPD_UNSEEN)
+    return ompd_rc_unavailable;
+  else if (thread->whereabouts == GOMPD_IN_RUNTIME)
+    state->state = ompt_state_overhead;
   if (top.index == GOMPD_INITIAL)
     return ompd_rc_ok;
 
@@ -139,7 +143,8 @@ gompd_get_state (gompd_space_t *space, struct gompd_thread *thread,
       *state = waits[GOMPD_POOL];
       state->id = gompd_team_of (space, top);
     }
-  else if (activity->phase != GOMPD_RUNNING)
+  else if (activity->phase != GOMPD_RUNNING
+	   || thread->whereabouts == GOMPD_IN_RUNTIME)
     state->state = ompt_state_overhead;
   else if (gompd_in_team (gompd_region_at (top)))
     state->state = ompt_state_work_parallel;

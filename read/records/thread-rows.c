@@ -21,7 +21,9 @@ assign_thread (gompd_snapshot_t *snapshot, int64_t index,
   if (thread->worker)
     {
       row->flags |= GOMPD_THREAD_WORKER;
-      row->stack_size = RUNTIME (snapshot, worker_stack_size);
+      if (ACCESS (snapshot->base.space, gompd_runtime, worker_stack_size)
+	      ->present)
+	row->stack_size = RUNTIME (snapshot, worker_stack_size);
     }
   CHECK_RET (
       gompd_map_put (&snapshot->records->thread_at, thread->address, index));

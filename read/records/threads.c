@@ -231,7 +231,7 @@ static ompd_rc_t
 walk (gompd_space_t *space, bool whole)
 {
   struct gompd_registry *registry = space->registry;
-  if (space->device != NULL)
+  if (space->device != NULL || space->source != NULL)
     return ompd_rc_ok;
   if (registry->walked_whole_in == space->call
       || (!whole && registry->walked_in == space->call))
@@ -279,6 +279,9 @@ ompd_rc_t
 gompd_find_thread (gompd_space_t *space, enum gompd_key key, uint64_t value,
 		   struct gompd_thread **found)
 {
+  if (space->source != NULL)
+    return space->source->find_thread (space, key, value, found);
+
   bool indexed = look_up (space->registry, key, value) != NULL;
   ompd_rc_t rc = find_indexed (space, key, value, found);
   if (rc == ompd_rc_ok || rc == ompd_rc_callback_error)
@@ -302,6 +305,9 @@ ompd_rc_t
 gompd_find_primary (gompd_space_t *space, ompd_addr_t address,
 		    struct gompd_thread **found)
 {
+  if (space->source != NULL)
+    return space->source->find_primary (space, address, found);
+
   struct gompd_thread *ghost
       = look_up (space->registry, GOMPD_BY_ADDRESS, address);
   if (ghost != NULL && ghost->ghost && ghost->read_in == space->call)

@@ -6,15 +6,6 @@
 
 #include "read/records/model.h"
 
-enum gompd_key
-{
-  GOMPD_BY_ADDRESS,
-  GOMPD_BY_THR,
-  GOMPD_BY_PTHREAD,
-  GOMPD_BY_LWP,
-  GOMPD_KEYS
-};
-
 extern ompd_rc_t gompd_new_registry (gompd_space_t *);
 extern void gompd_free_registry (gompd_space_t *);
 extern ompd_rc_t gompd_find_thread (gompd_space_t *, enum gompd_key, uint64_t,

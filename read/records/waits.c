@@ -62,7 +62,7 @@ resolve_pool (const gompd_snapshot_t *snapshot, const gompd_thread_row_t *row,
       CHECK_RET (GET_VALUE (snapshot->base.space, wait.thread->thr,
 			    gomp_thread, thread_pool, &pool));
     }
-  if (pool != 0 && pool == RUNTIME (snapshot, orphan_pool))
+  if (pool != 0 && pool == snapshot->records->lost_pool)
     need->kind = GOMPD_NEEDS_LOST_THREADS;
   return ompd_rc_ok;
 }

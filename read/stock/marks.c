@@ -1,0 +1,156 @@
+/* What the runtime's frames on a thread's stack show.  It calls through a
+   pointer only to run the body of a region or a task.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#include "read/stock/marks.h"
+#include "snapshot/rows.h"
+
+/* Enough for a PLT entry, or for the moves before a call.  */
+#define FEW_STEPS 6
+
+/* What is reached through an unknown register is unknown too.  */
+
+static bool
+spread_poison (const struct gompd_cpu *cpu __attribute__ ((unused)),
+	       ompd_addr_t address, unsigned width __attribute__ ((unused)),
+	       uint64_t *value)
+{
+  *value = GOMPD_POISON;
+  return gompd_is_poison (address);
+}
+
+static void
+enter_frame (struct gompd_cpu *cpu, const gompd_frame_t *frame)
+{
+  gompd_set_registers (cpu, frame->known_registers & cpu->machine->preserved,
+		       frame->registers);
+  cpu->r[cpu->machine->sp] = frame->stack_pointer;
+  cpu->pc = frame->program_counter;
+  cpu->invent = spread_poison;
+  cpu->store_count = 0;
+}
+
+/* Make again the call that the caller FRAME is in.  */
+
+static enum gompd_step
+repeat_call (struct gompd_cpu *cpu, const gompd_frame_t *frame)
+{
+  ompd_addr_t call = cpu->machine->call_before (cpu, frame->program_counter);
+  enter_frame (cpu, frame);
+  cpu->pc = call;
+  return call != 0 ? gompd_step (cpu) : GOMPD_STEP_UNKNOWN;
+}
+
+/* Will FRAME call back into the program next, come what may?  */
+
+static bool
+is_about_to_call (struct gompd_cpu *cpu, const gompd_frame_t *frame)
+{
+  enum gompd_step step = GOMPD_STEP_NEXT;
+  enter_frame (cpu, frame);
+  for (int i = 0; i < FEW_STEPS && step == GOMPD_STEP_NEXT; i++)
+    step = gompd_step (cpu);
+  return step == GOMPD_STEP_CALL_BACK;
+}
+
+/* Add the mark of the runtime's frame INDEX of NATIVE, if it has one.  */
+
+static ompd_rc_t
+add_mark (gompd_space_t *space, const gompd_native_thread_t *native,
+	  size_t index, struct gompd_marks *marks)
+{
+  const gompd_frame_t *frame = &native->frames[index];
+  struct gompd_cpu cpu = gompd_new_cpu (space);
+  struct gompd_mark mark
+      = { .low = frame->stack_pointer,
+	  .high = index + 1 < native->frame_count ? frame[1].stack_pointer : 0,
+	  .function = frame->function,
+	  .callee = index > 0 ? frame[-1].function : 0 };
+  enum gompd_step step
+      = index > 0 ? repeat_call (&cpu, frame) : GOMPD_STEP_UNKNOWN;
+  if (step == GOMPD_STEP_CALL && cpu.pc == space->stock->final_barrier)
+    mark.kind = GOMPD_AT_FINAL_BARRIER;
+  else if (step == GOMPD_STEP_CALL_BACK)
+    mark.kind = GOMPD_IN_BODY;
+  else if (marks->list.count == 0 && is_about_to_call (&cpu, frame))
+    mark.kind = GOMPD_BEFORE_BODY;
+  else
+    return gompd_is_fatal (cpu.rc) ? cpu.rc : ompd_rc_ok;
+
+  if (mark.kind != GOMPD_AT_FINAL_BARRIER && !gompd_is_poison (cpu.pc))
+    mark.body = cpu.pc;
+  return APPEND (marks->list, mark);
+}
+
+/* Give in *ENTRY the routine of the runtime that FRAME has called, unless it
+   has called something else that jumped there.  */
+
+static ompd_rc_t
+find_entry (gompd_space_t *space, const gompd_frame_t *frame,
+	    ompd_addr_t *entry)
+{
+  struct gompd_cpu cpu = gompd_new_cpu (space);
+  enum gompd_step step = repeat_call (&cpu, frame);
+  if (step == GOMPD_STEP_CALL && !gompd_is_runtime (space->stock, cpu.pc, 0))
+    {
+      /* A PLT entry has one jump, to an address that it loads.  */
+      cpu.load_count = 0;
+      for (int i = 0; i < FEW_STEPS && step != GOMPD_STEP_JUMP; i++)
+	step = gompd_step (&cpu);
+      step = step == GOMPD_STEP_JUMP && cpu.load_count == 1 ? GOMPD_STEP_CALL
+							    : step;
+    }
+  if (step == GOMPD_STEP_CALL && gompd_is_runtime (space->stock, cpu.pc, 0))
+    *entry = cpu.pc;
+  return gompd_is_fatal (cpu.rc) ? cpu.rc : ompd_rc_ok;
+}
+
+/* Fill in *MARKS from the frames of NATIVE.  Without any, its program counter
+   still tells whether it is in the runtime.  */
+
+ompd_rc_t
+gompd_find_marks (gompd_space_t *space, const gompd_native_thread_t *native,
+		  struct gompd_marks *marks)
+{
+  const struct gompd_stock *stock = space->stock;
+  struct gompd_cpu cpu = gompd_new_cpu (space);
+  gompd_set_registers (&cpu, native->known_registers, native->registers);
+  gompd_free (marks->list.at);
+  *marks = (struct gompd_marks){ .has_frames = (native->frames != NULL
+						&& native->frame_count > 0) };
+  if (!marks->has_frames)
+    {
+      marks->is_inside = gompd_is_runtime (stock, cpu.pc, 0);
+      return ompd_rc_ok;
+    }
+
+  CHECK_SOUND (native->frame_count <= GOMPD_MAX_DEPTH);
+  marks->newest_frame = native->frames[0].stack_pointer;
+  bool is_newest_call = true;
+  for (size_t i = 0; i < native->frame_count; i++)
+    {
+      const gompd_frame_t *frame = &native->frames[i];
+      size_t before = marks->list.count;
+      marks->oldest_frame = frame->stack_pointer;
+      marks->has_functions |= frame->function != 0;
+      if (!gompd_is_runtime (stock, frame->program_counter, frame->function))
+	{
+	  if (is_newest_call && marks->is_inside)
+	    CHECK_RET (find_entry (space, frame, &marks->entry));
+	  is_newest_call &= !marks->is_inside;
+	  continue;
+	}
+
+      CHECK_RET (add_mark (space, native, i, marks));
+      is_newest_call &= (marks->list.count == before
+			 || marks->list.at[before].kind != GOMPD_IN_BODY);
+      if (!is_newest_call)
+	continue;
+      marks->is_inside = true;
+      marks->entry_frame = frame->stack_pointer;
+      marks->is_in_nest_lock
+	  |= (frame->function != 0
+	      && frame->function == stock->omp_set_nest_lock);
+    }
+  return ompd_rc_ok;
+}

@@ -1,0 +1,102 @@
+/* Finding the workers that a team or a pool counts on, and that are gone.  An
+   unpatched libgomp does not notice a fork, but their memory is still there.
+   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+
+#include "read/stock/pools.h"
+#include "read/stock/census.h"
+
+/* A worker that ends in good order first forgets its pool.  */
+
+static bool
+is_gone (const struct gompd_stock_thread *worker, ompd_addr_t pool)
+{
+  return gompd_has_strange_orders (worker, pool)
+	 || (worker->native == NULL && worker->pool == pool);
+}
+
+/* Note the workers that are gone from the pool of PRIMARY.  Only a fork takes
+   one that is not in the body of a region.  */
+
+static ompd_rc_t
+check_pool (gompd_snapshot_t *snapshot,
+	    const struct gompd_stock_thread *primary)
+{
+  gompd_space_t *space = snapshot->base.space;
+  uint64_t count, list, lost = 0;
+  CHECK_RET (GET_VALUE (space, primary->pool, gomp_thread_pool, threads_used,
+			&count));
+  CHECK_RET (
+      GET_VALUE (space, primary->pool, gomp_thread_pool, threads, &list));
+  CHECK_SOUND (count <= GOMPD_MAX_THREADS);
+  for (uint64_t i = 1; i < count; i++)
+    {
+      struct gompd_stock_thread *worker;
+      ompd_addr_t thr;
+      CHECK_RET (GET_POINTER (space, list, i, &thr));
+
+      /* A new worker's slot is garbage until it has started.  */
+      ompd_rc_t rc = gompd_read_thr (space, thr, &worker);
+      if (gompd_is_fatal (rc))
+	return rc;
+      lost += (rc == ompd_rc_ok && is_gone (worker, primary->pool)
+	       && (worker->next_function != 0 || primary->seat.level == 0));
+    }
+  if (lost == 0)
+    return ompd_rc_ok;
+  snapshot->records->lost_pool = primary->pool;
+  snapshot->process.forked = snapshot->process.has_lost_pool = true;
+  snapshot->process.lost_threads = lost;
+  return ompd_rc_ok;
+}
+
+/* Clear *IS_KNOWN if a member of REGION has no row and may yet exist: it may
+   be starting, or have put its gomp_thread aside for a target region.  */
+
+static ompd_rc_t
+check_members (gompd_snapshot_t *snapshot, int64_t region, bool *is_known)
+{
+  gompd_space_t *space = snapshot->base.space;
+  const struct gompd_region_extra *extra
+      = &snapshot->records->regions.at[region];
+  const struct gompd_stock_thread *primary = (const void *) extra->spot.thread;
+  bool is_forming = gompd_at (extra->spot)->phase < GOMPD_RUNNING;
+  snapshot->process.forked |= primary->base.ghost;
+  *is_known &= primary->base.ghost || gompd_is_task (gompd_at (extra->spot));
+  for (int64_t i = 1; i < snapshot->regions.at[region].size && *is_known; i++)
+    {
+      struct gompd_stock_thread *member;
+      ompd_addr_t releases, release;
+      if (gompd_member_of (snapshot, region, i) != GOMPD_NONE)
+	continue;
+      *is_known = false;
+      if (is_forming)
+	break;
+      CHECK_RET (GET_VALUE (space, extra->team, gomp_team, ordered_release,
+			    &releases));
+      CHECK_RET (GET_POINTER (space, releases, i, &release));
+      CHECK_RET (gompd_read_thr (
+	  space, release - OFFSET (space, gomp_thread, release), &member));
+      *is_known = is_gone (member, primary->pool);
+    }
+  return ompd_rc_ok;
+}
+
+/* Note what a fork has taken, and whether the rows are whole after all.  The
+   tool's threads must all have been read.  */
+
+ompd_rc_t
+gompd_find_lost_threads (gompd_snapshot_t *snapshot)
+{
+  for (size_t i = 0; i < snapshot->threads.count; i++)
+    {
+      const struct gompd_stock_thread *thread
+	  = (const void *) snapshot->records->threads.at[i];
+      if (thread != NULL && thread->confirmed == ompd_rc_ok
+	  && !thread->base.worker && thread->pool != 0)
+	CHECK_FATAL (check_pool (snapshot, thread));
+    }
+  for (size_t i = 0; i < snapshot->regions.count; i++)
+    if (snapshot->regions.at[i].generator == ompd_generator_parallel)
+      CHECK_FATAL (check_members (snapshot, i, &snapshot->process.whole));
+  return ompd_rc_ok;
+}
