@@ -5,18 +5,21 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import struct
 from collections import namedtuple
 from collections.abc import Iterator
 
 MAGIC = b"\x7fELF"
-ET_CORE = 4
+ET_EXEC, ET_CORE = 2, 4
 PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_TLS = 0, 1, 2, 3, 4, 7
 DT_NEEDED, DT_STRTAB, DT_SYMTAB, DT_STRSZ, DT_RPATH, DT_RUNPATH = 1, 5, 6, 10, 15, 29
 DT_PLTRELSZ, DT_RELA, DT_RELASZ, DT_PLTREL, DT_JMPREL = 2, 7, 8, 20, 23
 DT_DEPAUDIT, DT_AUDIT = 0x6FFFFEFB, 0x6FFFFEFC
 PF_W = 2
-SHT_SYMTAB, SHT_DYNSYM = 2, 11
+SHT_SYMTAB, SHT_DYNSYM, SHT_GNU_VERSYM = 2, 11, 0x6FFFFFFF
+# In the version of a symbol: new programs do not get this one.
+VERSYM_HIDDEN = 0x8000
 PN_XNUM = 0xFFFF
 NT_GNU_BUILD_ID, NT_FILE = 3, 0x46494C45
 # A core keeps this much of the start of each file that was mapped.
@@ -162,11 +165,34 @@ class Image:
         table = self.read(offset, size)
         return row.iter_unpack(table[: len(table) - len(table) % row.size])
 
-    def symbol(self, name: bytes) -> int | None:
-        """Return the address at which this file defines NAME."""
+    def _sections(self) -> list[tuple[int, ...]]:
+        """Return the type, offset, size and link of each."""
         layout = "4xI16xQQI20x" if self._wide else "4xI8xIII12x"
         table_size = self._section_count * struct.calcsize(self._order + layout)
-        sections = list(self.rows(layout, self._section_table, table_size))
+        return list(self.rows(layout, self._section_table, table_size))
+
+    def symbols(self, pattern: re.Pattern[bytes]) -> Iterator[tuple[bytes, int]]:
+        """Yield each name that PATTERN matches and this file defines, and where."""
+        sections = self._sections()
+        versions = [each[1:3] for each in sections if each[0] == SHT_GNU_VERSYM]
+        old = {
+            number
+            for table in versions
+            for number, (version,) in enumerate(self.rows("H", *table))
+            if version & VERSYM_HIDDEN
+        }
+        for kind, offset, size, link in sections:
+            if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
+                names = self.read(*sections[link][1:3])
+                rows = self.rows("I2xHQ8x" if self._wide else "II6xH", offset, size)
+                for number, (index, *place) in enumerate(rows):
+                    name = pattern.match(names, index)
+                    if name and all(place) and not (kind == SHT_DYNSYM and number in old):
+                        yield name[0], place[self._wide]
+
+    def symbol(self, name: bytes) -> int | None:
+        """Return the address at which this file defines NAME."""
+        sections = self._sections()
         for kind, offset, size, link in sections:
             if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
                 names = self.read(*sections[link][1:3])

@@ -30,6 +30,11 @@ _LOCK_KINDS = {
     h.gompd_lock_simple: "lock",
     h.gompd_lock_nest: "nest-lock",
 }
+# Only a row can have these, where the frames do not tell the construct.
+_VAGUE_STATES = {
+    h.ompt_state_wait_barrier: "wait_barrier",
+    h.ompt_state_wait_mutex: "wait_mutex",
+}
 _DEVICES = {h.OMPD_DEVICE_KIND_CUDA: "nvptx", h.GOMPD_DEVICE_KIND_AMDGCN: "amdgcn"}
 _OF_TARGET = h.gompd_finding_device_wait, h.gompd_finding_host_fallback
 
@@ -72,14 +77,20 @@ class Request:
         self._arrays.append(array := (of_type * len(items))(*items))
         return ctypes.addressof(array)
 
+    def _registers(self, registers: dict[int, int]) -> tuple[int, int]:
+        """Return which are known, and their array."""
+        if not registers:
+            return 0, 0
+        values = [registers.get(n, 0) for n in range(max(registers) + 1)]
+        return sum(1 << n for n in registers), self._array(c_uint64, values)
+
     def add(self, native: NativeThread, facts: dict[str, Any]) -> None:
-        """FACTS has REGISTERS as a dict, and FRAMES as a list of tuples."""
+        """FACTS has REGISTERS as a dict, and FRAMES as tuples that end in one."""
         fields = dict(facts)
-        if registers := fields.pop("registers", None):
-            values = [registers.get(n, 0) for n in range(max(registers) + 1)]
-            fields["registers"] = self._array(c_uint64, values)
-            fields["known_registers"] = sum(1 << n for n in registers)
+        registers = self._registers(fields.get("registers", {}))
+        fields["known_registers"], fields["registers"] = registers
         if frames := fields.pop("frames", None):
+            frames = [(*each[:-1], *self._registers(each[-1])) for each in frames]
             fields["frames"] = self._array(h.gompd_frame_t, frames)
             fields["frame_count"] = len(frames)
         self.natives.append(native)
@@ -140,7 +151,7 @@ class Snapshot(rows.Tables):
             h.gompd_node_task: self.tasks,
             h.gompd_node_lock: self.locks,
         }
-        self._states = queries.state_names(self.runtime)
+        self._states = {**_VAGUE_STATES, **queries.state_names(self.runtime)}
         for index, (thread, row) in enumerate(zip(self.threads, threads)):
             self._fill_thread(thread, _at(natives, index), row)
         for region, row in zip(self.regions, regions):

@@ -9,10 +9,11 @@ import gc
 import itertools
 from collections.abc import Iterator
 
+from gompd import CannotLook
 from gompd.binding import header, queries
 from gompd.binding.snapshot import Request, Snapshot
 from gompd.hosts import crashes, refusals, runtime_users, surroundings
-from gompd.hosts.program import PROGRAM_COUNTERS, Thread
+from gompd.hosts.program import PROGRAM_COUNTERS, STACK_POINTERS, Thread
 from gompd.hosts.sites import Sites
 from gompd.hosts.stack import Stack
 from gompd.hosts.tailcalls import TailCalls
@@ -39,13 +40,10 @@ class Process(process.Process):
     ) -> None:
         self.sites, self._jumps = sites, jumps
         self.host = host = sites.program
-        is_optional = detail == FINDINGS
-        find = refusals.find_layouts if is_optional else refusals.require_layouts
-        layouts = find(host) or [NO_RUNTIME]
+        runtimes = self._open_all(detail == FINDINGS, cleanup)
         self.natives = host.threads()
         self.pid, self.program = host.pid, host.path
         self.pointer_size, self.runtimes = host.pointer_size, host.runtimes
-        self.other_runtimes = [x for x in host.runtimes if x not in host.our_runtimes]
         if host.core is not None:
             self.has_lost_data = host.core.has_lost_data
             self.is_core_from_gdb = host.core.is_from_gdb
@@ -62,41 +60,64 @@ class Process(process.Process):
             )
         for thread in self.natives:
             request.add(thread, self._facts(thread, detail))
-        self.snapshots = [Snapshot(self.open(at, cleanup), request) for at in layouts]
+        self.snapshots = [Snapshot(runtime, request) for runtime in runtimes]
         self.merge(self.snapshots, len(self.natives))
 
     def open(self, layout: int, cleanup: contextlib.ExitStack) -> queries.Runtime:
-        """Return the runtime whose table is at LAYOUT, which may be NO_RUNTIME."""
+        """Return the runtime that LAYOUT stands for, which may be NO_RUNTIME."""
         raise NotImplementedError
+
+    def _open_all(
+        self, may_be_none: bool, cleanup: contextlib.ExitStack
+    ) -> list[queries.Runtime]:
+        """Open each runtime that can be read, and note the others."""
+        host, opened = self.host, {}
+        for layout in refusals.find_layouts(host):
+            with contextlib.suppress(refusals.FitsNoTable):
+                opened[layout] = self.open(layout, cleanup)
+        modules = {layout: host.module_at(layout) for layout in opened}
+        self.other_runtimes = [x for x in host.runtimes if x not in modules.values()]
+        self.unpatched = [m for at, m in modules.items() if m and at in host.unpatched]
+        if not opened and not may_be_none:
+            raise CannotLook(refusals.why_none(host))
+        self._is_bare = not opened
+        return list(opened.values()) or [self.open(NO_RUNTIME, cleanup)]
 
     def _facts(self, thread: Thread, detail: int) -> dict[str, object]:
         """Return the fields of THREAD's gompd_native_thread_t."""
         facts: dict[str, object] = dict(zip(("pthread", "lwp"), thread.ids()))
         if detail == FINDINGS:
-            registers = thread.registers()
-            call = registers.system_call
-            facts.update(
-                crashes.facts(self.host, thread, self.stack(thread)),
-                thread_pointer=registers.thread_pointer,
-                system_call=0 if call is None else call + 1,
-                registers=registers.values,
-            )
-            address = registers.values.get(PROGRAM_COUNTERS.get(self.host.machine, -1))
-            if address is not None and self.sites.is_runtime(address):
-                facts["flags"] = header.GOMPD_NATIVE_IN_RUNTIME
-            elif address is not None:
-                facts["frames"] = self._newest_frames(thread)
+            facts.update(crashes.facts(self.host, thread, self.stack(thread)))
+        elif not self.unpatched:
+            return facts
+        registers = thread.registers()
+        call = registers.system_call
+        facts.update(
+            thread_pointer=registers.thread_pointer,
+            system_call=0 if call is None else call + 1,
+            registers=registers.values,
+        )
+        address = registers.values.get(PROGRAM_COUNTERS.get(self.host.machine, -1))
+        if address is not None and self.sites.is_runtime(address):
+            facts["flags"] = header.GOMPD_NATIVE_IN_RUNTIME
+        if self.unpatched:
+            facts["frames"] = list(self._frames(thread))
+        elif address is not None and "flags" not in facts:
+            facts["frames"] = list(itertools.islice(self._frames(thread), _SLEEP_FRAMES))
         return facts
 
-    def _newest_frames(self, thread: Thread) -> list[tuple[int, int, int]]:
-        """Return the fields of THREAD's first few gompd_frame_t."""
-        calls = (frame for frame in self.stack(thread) if frame.kind == "call")
-        frames = []
-        for depth, frame in enumerate(itertools.islice(calls, _SLEEP_FRAMES)):
-            address = frame.site.address
-            function = stitch.entry_of(self.symbol_at(address), address) or 0
-            frames.append((address + (depth > 0), frame.sp, function))
-        return frames
+    def _frames(self, thread: Thread) -> Iterator[tuple[int, int, int, dict[int, int]]]:
+        """Yield the fields of each gompd_frame_t of THREAD."""
+        has_called = False
+        for frame in self.stack(thread):
+            if frame.kind in ("call", "signal"):
+                site, sp, registers = frame.site, frame.sp, {}
+                if self.unpatched and site.is_runtime:
+                    registers = thread.frame_registers(frame)
+                    sp = registers.get(STACK_POINTERS[self.host.machine], sp)
+                function = stitch.entry_of(self.symbol_at(site.address), site.address)
+                yield site.address + has_called, sp, function or 0, registers
+                has_called = frame.kind == "call"
 
     def maker_of(self, runtime: Module) -> str:
         return self._makers(runtime)
@@ -105,7 +126,7 @@ class Process(process.Process):
         return runtime_users.find(self.host)
 
     def notes(self) -> list[str]:
-        return refusals.notes(self.host)
+        return refusals.notes(self.host, self.other_runtimes, self._is_bare)
 
     def stack(self, thread: NativeThread) -> Stack:
         return self._stacks(thread)

@@ -3,12 +3,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
 
-from gompd import proc
+from gompd import elf, proc, runtime_symbols
 from gompd.core import Core
 from gompd.model import code
 from gompd.model.code import Frame, Module
@@ -26,10 +27,9 @@ Registers = namedtuple(
 )
 
 EM_X86_64, EM_AARCH64 = 62, 183
+STACK_POINTERS = {EM_X86_64: 7, EM_AARCH64: 31}
 PROGRAM_COUNTERS = {EM_X86_64: 16, EM_AARCH64: 32}
 
-# Every OpenMP runtime defines this, and nothing else has a reason to.
-_MARK_OF_RUNTIME = "omp_get_max_active_levels"
 # Intel's runtime is a relative of LLVM's, and differs by its name.
 _MARK_OF_LLVM, _NAME_OF_INTEL = "__kmpc_fork_call", "libiomp"
 
@@ -59,6 +59,10 @@ class Thread(code.NativeThread):
 
     def unwind(self) -> Iterator[Frame]:
         """Yield its frames, newest first, without those that hold a signal back."""
+        raise NotImplementedError
+
+    def frame_registers(self, frame: Frame) -> dict[int, int]:
+        """Return those that a call preserves, with the stack pointer, in FRAME."""
         raise NotImplementedError
 
     def pending_growth(self, frame: Frame) -> int:
@@ -162,7 +166,42 @@ class Program:
     @functools.cached_property
     def runtimes(self) -> list[Module]:
         """Return the modules that hold an OpenMP runtime of any make."""
-        return [*dict.fromkeys([*self.our_runtimes, *self.defining(_MARK_OF_RUNTIME)])]
+        return [*dict.fromkeys([*self.our_runtimes, *self.defining(runtime_symbols.ANCHOR)])]
+
+    def _symbols_of(self, module: Module) -> dict[str, int]:
+        with contextlib.suppress(OSError, elf.NotElf), elf.File(module.path) as image:
+            bias = 0 if image.type == elf.ET_EXEC else self.load_bias(module)
+            if bias is not None:
+                found = runtime_symbols.of_file(image).items()
+                return {name: bias + address for name, address in found}
+        return {}
+
+    def _address_in(self, module: Module | None, name: str) -> int | None:
+        address = self.address_of(name)
+        return address if address and self.module_at(address) is module else None
+
+    @functools.cached_property
+    def unpatched(self) -> dict[int, dict[str, int]]:
+        """Return the symbols of each libgomp that is not ours, by its anchor."""
+        found = {}
+        for module in self.runtimes:
+            if module not in self.our_runtimes and self.maker_of(module) == "GCC":
+                symbols = self._symbols_of(module)
+                name = runtime_symbols.ANCHOR
+                if anchor := symbols.get(name) or self._address_in(module, name):
+                    found[anchor] = symbols
+        return found
+
+    def look_up(self, runtime: int, name: str) -> int | None:
+        """Return the address of NAME for RUNTIME: a layout table, or an anchor."""
+        if runtime not in self.unpatched:
+            return runtime if name == runtime_symbols.LAYOUT else self.address_of(name)
+        symbols = self.unpatched[runtime]
+        # The host may have the file's debug information, or the file itself.
+        is_elsewhere = not symbols or name.startswith("gomp_")
+        if name in symbols or not is_elsewhere:
+            return symbols.get(name)
+        return self._address_in(self.module_at(runtime), name)
 
     def maker_of(self, runtime: Module) -> str:
         """Return "GCC", "LLVM" or "Intel"."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Sequence
 
 import gompd
 from gompd import CannotLook, words
 from gompd.binding import header
 from gompd.core import Core
-from gompd.hosts.program import Program
+from gompd.hosts.program import STACK_POINTERS, Program
 from gompd.model.code import Module
 
 _SYSROOT_CURE = (
@@ -22,6 +23,10 @@ _UNLOADED = (
     "dlclose unloads libgomp under its workers; call omp_pause_resource_all before "
     "dlclose, or link the closed library with -Wl,-z,nodelete."
 )
+
+
+class FitsNoTable(CannotLook):
+    """An unpatched libgomp is of no release or machine that libgompd knows."""
 
 
 def _replaced(paths: list[str]) -> str:
@@ -36,21 +41,18 @@ def _why_unread(program: Program, module: Module) -> str:
             'not GCC\'s libgomp; build it with "gcc -fopenmp" and start it with '
             '"gompd run".'
         )
+    name = f"the libgomp in {module.path}" if module.is_program else module.path
+    if program.machine in STACK_POINTERS:
+        fault = "is not laid out like that of any GCC from 7 to 16"
+    else:
+        fault = "is unpatched, and such a one is read only on x86-64 and AArch64"
     if module.is_program:
-        return (
-            "the program has an ordinary libgomp linked into it; "
-            f"link it again with -L{gompd.runtime_dir}."
-        )
-    if module.name.startswith("libgomp.so"):
-        return (
-            f"the program runs on an ordinary libgomp, {module.path}, which "
-            'records nothing; start it again with "gompd run PROGRAM ARGS...", '
-            "inside its script if it has an RPATH."
-        )
-    return (
-        f"the program runs on a private copy of libgomp, {module.path}, which "
-        f"records nothing; replace that file by {gompd.runtime_dir}/libgomp.so.1."
-    )
+        cure = f"link it again with -L{gompd.runtime_dir}"
+    elif module.name.startswith("libgomp.so"):
+        cure = 'start the program again with "gompd run PROGRAM ARGS..."'
+    else:
+        cure = f"replace that file by {gompd.runtime_dir}/libgomp.so.1"
+    return f"{name} {fault}; {cure}."
 
 
 def _what_hides_runtime(program: Program) -> str:
@@ -70,7 +72,7 @@ def _what_hides_runtime(program: Program) -> str:
     return _UNLOADED if program.runs_unloaded_code() else ""
 
 
-def _why_none(program: Program) -> str:
+def why_none(program: Program) -> str:
     if program.runtimes:
         return _why_unread(program, program.runtimes[0])
     if program.is_static() and program.address_of("main") is None:
@@ -137,13 +139,17 @@ def _doubts_about_files(program: Program) -> list[str]:
     return result
 
 
-def notes(program: Program) -> list[str]:
-    """Return what makes the answer less sure than it looks."""
+def notes(program: Program, unread: Sequence[Module], is_bare: bool) -> list[str]:
+    """Return what makes the answer less sure than it looks.
+
+    The runtimes UNREAD are left out of it, and if it IS_BARE there is no other.
+    """
     dump = program.core
     if dump is not None and dump.is_truncated:
         return [f"{_truncation(dump)}."]
-    bare = [] if program.layouts() else [_why_none(program)]
-    return bare + _doubts_about_files(program)
+    ours = (module for module in unread if program.maker_of(module) == "GCC")
+    refused = [why_none(program)] if is_bare else [_why_unread(program, m) for m in ours]
+    return refused + _doubts_about_files(program)
 
 
 def unreadable(program: Program, layout: int, status: int) -> CannotLook:
@@ -155,6 +161,8 @@ def unreadable(program: Program, layout: int, status: int) -> CannotLook:
     # dlclose unmaps a library before it tells gdb.
     if not program.is_mapped(layout) and program.runs_unloaded_code():
         return CannotLook(_UNLOADED)
+    if status == header.ompd_rc_incompatible and module and layout in program.unpatched:
+        return FitsNoTable(_why_unread(program, module))
     if status == header.ompd_rc_incompatible:
         return CannotLook(
             f"the layout table of {name} is damaged, or newer than this libgompd; "
@@ -169,15 +177,18 @@ def unreadable(program: Program, layout: int, status: int) -> CannotLook:
 
 
 def find_layouts(program: Program) -> list[int]:
-    """Return the layout tables.  Without any, the threads can still be described."""
+    """Return the layout table or else the anchor of each libgomp.
+
+    Without any, the threads can still be described.
+    """
     _check_files(program)
     is_seen = program.layouts() or program.runtimes
     if not is_seen and (reason := _what_hides_runtime(program)):
         raise CannotLook(reason)
-    return program.layouts()
+    return [*program.layouts(), *program.unpatched]
 
 
 def require_layouts(program: Program) -> list[int]:
-    if not find_layouts(program):
-        raise CannotLook(_why_none(program))
-    return program.layouts()
+    if not (layouts := find_layouts(program)):
+        raise CannotLook(why_none(program))
+    return layouts

@@ -23,6 +23,8 @@ class Host:
     # The OpenMP runtimes of any make, and those of them that cannot be examined.
     runtimes: Sequence[Module] = ()
     other_runtimes: Sequence[Module] = ()
+    # Those that are examined, though they record nothing.
+    unpatched: Sequence[Module] = ()
     has_lost_data = is_core_from_gdb = False
 
     def notes(self) -> list[str]:

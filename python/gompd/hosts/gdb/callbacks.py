@@ -13,7 +13,7 @@ from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_uint64, c_void_p
 
 import gdb
 from gompd.binding import header
-from gompd.hosts.gdb import debugger, modules, symbols
+from gompd.hosts.gdb import debugger, modules, program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,8 +121,7 @@ def _type_sizes(_context: int, sizes: Any) -> int:
 @CFUNCTYPE(c_int, c_void_p, c_void_p, c_char_p, _Address, c_char_p)
 def _look_up(_context: int, _thread: int, name: bytes, result: Any, _: bytes) -> int:
     try:
-        is_layout = name == b"gompd_layout"
-        address = _call.layout if is_layout else symbols.address_of(name.decode())
+        address = program.current().look_up(_call.layout, name.decode())
     except BaseException as error:
         return _call.status_for(error)
     if address is None:

@@ -20,6 +20,9 @@ _REGISTERS = {
     EM_X86_64: ([*_LOW, *(f"r{n}" for n in range(8, 16)), "rip"], "fs_base"),
     EM_AARCH64: ([*(f"x{n}" for n in range(31)), "sp", "pc"], "tpidr"),
 }
+# The flags, and the registers that a call preserves, by gompd.h's numbers.
+_FLAGS = {EM_X86_64: (49, "eflags"), EM_AARCH64: (33, "cpsr")}
+_PRESERVED = {EM_X86_64: (3, 6, 7, *range(12, 16)), EM_AARCH64: (*range(19, 30), 31)}
 
 
 def _signal_from(info: gdb.Value) -> Signal:
@@ -53,9 +56,19 @@ class Thread(program.Thread):
         if self._program.machine not in _REGISTERS:
             return Registers({})
         names, thread_pointer = _REGISTERS[self._program.machine]
-        values = enumerate(map(self._register, names))
+        numbered = [*enumerate(names), _FLAGS[self._program.machine]]
+        values = ((number, self._register(name)) for number, name in numbered)
         known = {number: value for number, value in values if value is not None}
         return Registers(known, self._register(thread_pointer) or 0, self._call())
+
+    def frame_registers(self, frame: Frame) -> dict[int, int]:
+        names, found = _REGISTERS[self._program.machine][0], {}
+        debugger.switch_to(self.handle)
+        for number in _PRESERVED[self._program.machine]:
+            with contextlib.suppress(gdb.error):
+                value = frame.handle.read_register(names[number])
+                found[number] = debugger.as_address(value)
+        return found
 
     def _call(self) -> int | None:
         """Return what only x86-64 keeps apart: the system call that it is in."""
