@@ -5,7 +5,7 @@
 #include "ompd-text.h"
 #include "read/records/layout.h"
 #include "read/records/threads.h"
-#include "read/stock/reader.h"
+#include "read/stock/stock-rows.h"
 
 ompd_rc_t
 ompd_get_api_version (ompd_word_t *version)

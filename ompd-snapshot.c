@@ -6,7 +6,7 @@
 #include "read/kernel/sleeps.h"
 #include "read/records/lock-rows.h"
 #include "read/records/reader.h"
-#include "read/stock/reader.h"
+#include "read/stock/stock-rows.h"
 #include <string.h>
 
 /* The size that TYPE had when FIELD was its last.  */

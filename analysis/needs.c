@@ -192,7 +192,8 @@ add_task_arcs (struct waits *waits, int64_t task)
     CHECK_RET (NEEDS (waits->graph, barrier, row->region, task, task));
   int64_t waiter = gompd_map_get (&waits->taskgroup_waiter,
 				  snapshot->task_facts.at[task].taskgroup);
-  if (waiter != GOMPD_NONE)
+  /* The task that began a taskgroup points to it too, and is no part of it. */
+  if (waiter != GOMPD_NONE && snapshot->threads.at[waiter].task != task)
     CHECK_RET (NEEDS (waits->graph, thread, waiter, task, task));
   return add_parent_arc (waits, task);
 }

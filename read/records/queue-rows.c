@@ -6,6 +6,9 @@
 #include "read/records/constructs.h"
 #include "read/records/stack-rows.h"
 
+/* No memory backs these rows, so nothing else would bound a damaged count.  */
+#define MAX_ORPHANS 4096
+
 /* A walk over the tasks in one of the runtime's lists or queues.  */
 struct walk
 {
@@ -245,6 +248,7 @@ describe_deferred (gompd_snapshot_t *snapshot, gompd_task_row_t *row,
     {
       ompd_addr_t parent = FIELD (copy, gomp_task, parent);
       snapshot->records->regions.at[row->region].unfound--;
+      snapshot->records->regions.at[row->region].detached += row->state == gompd_task_detached;
       row->generating_task
 	  = gompd_map_get (&snapshot->records->task_at, parent);
       if (parent == 0)
@@ -256,6 +260,26 @@ describe_deferred (gompd_snapshot_t *snapshot, gompd_task_row_t *row,
     return ompd_rc_ok;
   row->kind = gompd_task_target;
   return gompd_target_function (space, row->address, &row->function);
+}
+
+/* Add the tasks of the taskgroup that TASK, of REGION, is in or has begun.
+   Where a team lists no detached tasks, an orphan may show only there.  */
+
+static ompd_rc_t
+walk_group (gompd_snapshot_t *snapshot, int64_t region,
+	    const struct gompd_struct *task)
+{
+  gompd_space_t *space = snapshot->base.space;
+  ompd_addr_t group = FIELD (task, gomp_task, taskgroup);
+  struct walk walk
+      = { snapshot, region, OFFSET (space, gomp_task, in_group), 0, { 0 } };
+  struct gompd_struct copy;
+  if (group == 0 || !ACCESS (space, gomp_team, detached_count)->present
+      || gompd_map_get (&snapshot->records->walked_groups, group) != GOMPD_NONE)
+    return ompd_rc_ok;
+  CHECK_RET (gompd_map_put (&snapshot->records->walked_groups, group, 0));
+  CHECK_RET (GET_STRUCT (space, group, gomp_taskgroup, &copy));
+  return walk_queue (walk, &copy, OFFSET (space, gomp_taskgroup, queue));
 }
 
 /* Read the gomp_task of TASK, and add the tasks that it leads to.  */
@@ -304,8 +328,32 @@ read_task (gompd_snapshot_t *snapshot, int64_t task)
 		       { 0 } };
   CHECK_RET (
       walk_queue (walk, &copy, OFFSET (space, gomp_task, children_queue)));
+  CHECK_RET (walk_group (snapshot, walk.region, &copy));
   ompd_addr_t dependers = deferred ? FIELD (&copy, gomp_task, dependers) : 0;
   return dependers ? add_blocked (snapshot, task, dependers) : ompd_rc_ok;
+}
+
+/* Of any other detached orphan in REGION, only a count is left.  */
+
+static ompd_rc_t
+add_counted_orphans (gompd_snapshot_t *snapshot, int64_t region)
+{
+  struct gompd_region_extra *extra = &snapshot->records->regions.at[region];
+  uint64_t count;
+  CHECK_RET (GET_VALUE (snapshot->base.space, extra->team, gomp_team,
+			detached_count, &count));
+  count -= extra->detached;
+  CHECK_SOUND (count <= (uint64_t) extra->unfound && count <= MAX_ORPHANS);
+  for (; count > 0; count--, extra->unfound--)
+    {
+      int64_t task;
+      CHECK_RET (
+	  gompd_add_task_at (snapshot, region, gompd_task_deferred, 0, &task));
+      snapshot->tasks.at[task].state = gompd_task_detached;
+      snapshot->tasks.at[task].flags
+	  = GOMPD_TASK_ORPHANED | GOMPD_TASK_EVENT_PENDING;
+    }
+  return ompd_rc_ok;
 }
 
 /* Complete the rows of the tasks on stacks, and if OFF_STACK, add the rest. */
@@ -332,8 +380,12 @@ gompd_read_queues (gompd_snapshot_t *snapshot, bool off_stack)
     }
 
   for (size_t i = 0; i < snapshot->regions.count; i++)
-    if (snapshot->records->regions.at[i].steady
-	&& snapshot->records->regions.at[i].unfound != 0)
-      snapshot->regions.at[i].flags |= GOMPD_REGION_TASKS_MISSING;
+    {
+      const struct gompd_region_extra *extra = &snapshot->records->regions.at[i];
+      if (extra->steady && extra->unfound > 0)
+	CHECK_FATAL (add_counted_orphans (snapshot, i));
+      if (extra->steady && extra->unfound != 0)
+	snapshot->regions.at[i].flags |= GOMPD_REGION_TASKS_MISSING;
+    }
   return ompd_rc_ok;
 }

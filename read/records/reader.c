@@ -73,5 +73,6 @@ gompd_free_records (gompd_snapshot_t *snapshot)
   gompd_map_clear (&records->task_at);
   gompd_map_clear (&records->loop_at);
   gompd_map_clear (&records->lock_at);
+  gompd_map_clear (&records->walked_groups);
   gompd_free (records);
 }

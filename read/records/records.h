@@ -16,6 +16,8 @@ struct gompd_region_extra
   bool steady;
   /* What the team counts, less the tasks that have been found.  */
   int64_t unfound;
+  /* How many of those found are detached.  */
+  int64_t detached;
 };
 
 struct gompd_records
@@ -36,6 +38,7 @@ struct gompd_records
   /* Rows, by the address of what they describe or by a thread's serial.  */
   struct gompd_map thread_at, thread_with_serial;
   struct gompd_map region_at, task_at, loop_at, lock_at;
+  struct gompd_map walked_groups;
 };
 
 #define RUNTIME(snapshot, field) \

@@ -114,13 +114,6 @@ gompd_list_native (gompd_space_t *space, const gompd_native_thread_t *native,
 /* The child of a fork may give a new thread the memory of a lost worker, and
    the runtime then writes its orders into that.  */
 
-bool
-gompd_has_strange_orders (const struct gompd_stock_thread *thread,
-			  ompd_addr_t pool)
-{
-  return thread->next_function != 0 && thread->pool != pool;
-}
-
 static bool
 uses_openmp (const struct gompd_stock_thread *thread)
 {

@@ -292,9 +292,6 @@ find_phase (struct walk *walk, struct gompd_activity *region,
 
   if (mark == NULL && region->phase != GOMPD_RUNNING)
     region->address = is_primary ? thread->marks.entry_frame : 0;
-  if (walk->is_newest && region->phase == GOMPD_CLOSING
-      && is_at_barrier (thread))
-    thread->base.records.at[0].number &= ~GOMPD_CANCELLABLE;
   return ompd_rc_ok;
 }
 

@@ -5,13 +5,19 @@
 #include "read/stock/pools.h"
 #include "read/stock/census.h"
 
-/* A worker that ends in good order first forgets its pool.  */
+/* Is WORKER member NUMBER of TEAM, or of any if that is 0, and no more in the
+   process?  One that ends in good order first forgets its POOL.  If a new
+   thread has got its memory, the runtime has written its orders into that.  */
 
 static bool
-is_gone (const struct gompd_stock_thread *worker, ompd_addr_t pool)
+is_gone (const struct gompd_stock_thread *worker, ompd_addr_t pool,
+	 ompd_addr_t team, uint64_t number)
 {
-  return gompd_has_strange_orders (worker, pool)
-	 || (worker->native == NULL && worker->pool == pool);
+  if (worker->seat.number != number || (team && worker->seat.team != team))
+    return false;
+  return worker->native == NULL
+	     ? worker->pool == pool
+	     : team != 0 && worker->pool == 0 && worker->next_function != 0;
 }
 
 /* Note the workers that are gone from the pool of PRIMARY.  Only a fork takes
@@ -28,6 +34,10 @@ check_pool (gompd_snapshot_t *snapshot,
   CHECK_RET (
       GET_VALUE (space, primary->pool, gomp_thread_pool, threads, &list));
   CHECK_SOUND (count <= GOMPD_MAX_THREADS);
+  const struct gompd_activity *oldest = primary->base.records.at;
+  while (primary->seat.level > 0 && oldest->kind != GOMPD_PARALLEL)
+    oldest++;
+  ompd_addr_t team = primary->seat.level > 0 ? oldest->key : 0;
   for (uint64_t i = 1; i < count; i++)
     {
       struct gompd_stock_thread *worker;
@@ -38,7 +48,7 @@ check_pool (gompd_snapshot_t *snapshot,
       ompd_rc_t rc = gompd_read_thr (space, thr, &worker);
       if (gompd_is_fatal (rc))
 	return rc;
-      lost += (rc == ompd_rc_ok && is_gone (worker, primary->pool)
+      lost += (rc == ompd_rc_ok && is_gone (worker, primary->pool, team, i)
 	       && (worker->next_function != 0 || primary->seat.level == 0));
     }
   if (lost == 0)
@@ -76,7 +86,7 @@ check_members (gompd_snapshot_t *snapshot, int64_t region, bool *is_known)
       CHECK_RET (GET_POINTER (space, releases, i, &release));
       CHECK_RET (gompd_read_thr (
 	  space, release - OFFSET (space, gomp_thread, release), &member));
-      *is_known = is_gone (member, primary->pool);
+      *is_known = is_gone (member, primary->pool, extra->team, i);
     }
   return ompd_rc_ok;
 }

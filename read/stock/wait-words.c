@@ -43,17 +43,24 @@ barrier_kind (const struct gompd_stock *stock, ompd_addr_t entry)
 static ompd_rc_t
 name_barrier (gompd_space_t *space, struct gompd_stock_thread *thread)
 {
-  uint32_t generation = thread->rest.word.value;
-  if (!rests_on (thread, thread->seat.team,
-		 OFFSET (space, gomp_team, generation)))
+  const struct gompd_rest *rest = &thread->rest;
+  ompd_addr_t address
+      = thread->seat.team + OFFSET (space, gomp_team, generation);
+
+  /* In a cancelled team, it may loop without ever coming to sleep.  */
+  const struct gompd_access *word = &rest->word;
+  for (unsigned i = 0; i < rest->other_count && word->address != address; i++)
+    word = &rest->others[i];
+  if (thread->seat.team == 0 || word->address != address)
     return ompd_rc_ok;
+  uint32_t generation = word->value;
   thread->is_at_start
       = thread->seat.level > 1 && generation < CONSTANT (space, BAR_INCR);
   if (!thread->is_at_start)
     thread->wait
 	= (struct gompd_activity){ .kind = barrier_kind (space->stock,
 							 thread->marks.entry),
-				   .number = generation | GOMPD_CANCELLABLE };
+				   .number = rest->stays ? generation & ~GOMPD_CANCELLABLE : generation | GOMPD_CANCELLABLE };
   return ompd_rc_ok;
 }
 

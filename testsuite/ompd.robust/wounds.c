@@ -101,6 +101,7 @@ examine (const struct patient *patient, const struct wound *wounds,
       inflict (patient, &wounds[i]);
     }
 
+  restore_threads (recording);
   size_t blocks = usage.blocks;
   usage.peak_bytes = 0;
   explore (&recording->target, check_call, NULL);

@@ -147,7 +147,7 @@ cancelled (void)
 }
 
 static void
-nested (void)
+nested_teams (void)
 {
 #pragma omp teams num_teams(2)
 #pragma omp parallel num_threads(2)
@@ -159,6 +159,15 @@ nested (void)
     __asm__ volatile("");
 #pragma omp barrier
   }
+}
+
+/* After a deferred target task in serial code, GCC 12's own libgomp frees each
+   team under its waking workers, and can really hang.  */
+
+static void
+nested (void)
+{
+  nested_teams ();
 #pragma omp target nowait
   __asm__ volatile("");
 #pragma omp taskwait
@@ -189,6 +198,6 @@ main (int, char **argv)
   static const struct named_case cases[]
       = { CASE (locks),	    CASE (barriers), CASE (tasks),
 	  CASE (events),    CASE (ordered),  CASE (doacross),
-	  CASE (cancelled), CASE (nested),   CASE (pools) };
+	  CASE (cancelled), CASE (nested),   CASE (pools), CASE (nested_teams) };
   return run_case (cases, sizeof cases / sizeof *cases, argv[1]);
 }

@@ -6,7 +6,9 @@
 
 #include "gompd.h"
 
-#define REGISTER_COUNT 17
+#define PROGRAM_COUNTER 16
+#define FLAGS 49
+#define REGISTER_COUNT (FLAGS + 1)
 
 /* Fill in THREAD, which has its LWP, and keep the registers in VALUES.  */
 void fetch_registers (gompd_native_thread_t *thread,

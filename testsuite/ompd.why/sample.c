@@ -2,14 +2,17 @@
 
      sample busy STOPS PROGRAM ARGS...   none is ever stuck, no row is damaged
      sample drowsy STOPS PROGRAM ARGS... likewise, with what the kernel shows
+     sample witness STOPS PROGRAM        and all is as witness.c says
      sample hang STORY PROGRAM ARGS...   they come to be STORY, and stay so
      sample TABLE STORY PROGRAM ARGS...  likewise for the rows of TABLE
 
    story.h says how a story is told.  The process judged is the one whose pid
-   the program prints.
+   the program prints.  If RECORD names a file, the last stop is recorded there.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
+#include "frames.h"
+#include "hearing.h"
 #include "registers.h"
 #include "report.h"
 #include "story.h"
@@ -34,7 +37,9 @@
 static pid_t pid;
 static int memory;
 static gompd_native_thread_t threads[MAX_THREADS];
-static bool is_drowsy;
+static struct thread_state states[MAX_THREADS];
+/* An unpatched libgomp needs registers, and tells more with frames.  */
+static bool is_drowsy, is_unpatched, gives_frames;
 
 static bool
 read_process (target_t *, uint64_t address, size_t size, void *buffer)
@@ -146,7 +151,7 @@ list_mappings (gompd_range_t *shared, size_t room, gompd_range_t *runtime)
       sscanf (line, "%lx-%lx %4s", &range.start, &range.end, access);
       if (access[3] == 's')
 	shared[count++] = range;
-      if (access[2] == 'x' && strstr (line, "/libgomp.so"))
+      if (access[2] == 'x' && strstr (line, "/libgomp"))
 	*runtime = range;
     }
   fclose (file);
@@ -156,13 +161,15 @@ list_mappings (gompd_range_t *shared, size_t room, gompd_range_t *runtime)
 static ompd_rc_t
 take_with_sleeps (space_t *space, gompd_snapshot_t **snapshot)
 {
-  static uint64_t registers[MAX_THREADS][REGISTER_COUNT];
   gompd_range_t shared[16], runtime = { 0, 0 };
   size_t shared_count = list_mappings (shared, COUNT (shared), &runtime);
   for (size_t i = 0; i < target.thread_count; i++)
     {
-      fetch_registers (&threads[i], registers[i]);
-      uint64_t next = registers[i][REGISTER_COUNT - 1];
+      fetch_registers (&threads[i], states[i].registers);
+      threads[i].frame_count = 0;
+      if (gives_frames)
+	fetch_frames (pid, &target, &threads[i], &states[i]);
+      uint64_t next = states[i].registers[PROGRAM_COUNTER];
       threads[i].flags = runtime.start <= next && next < runtime.end
 			     ? GOMPD_NATIVE_IN_RUNTIME
 			     : 0;
@@ -201,7 +208,7 @@ next_stop (space_t *space, int microseconds)
   while (!list_threads () || target.thread_count != count);
 
   gompd_snapshot_t *snapshot;
-  require ((is_drowsy ? take_with_sleeps (space, &snapshot)
+  require ((is_drowsy || is_unpatched ? take_with_sleeps (space, &snapshot)
 		      : take_snapshot (space, &target, &snapshot))
 	       == ompd_rc_ok,
 	   "gompd_take_snapshot");
@@ -251,24 +258,32 @@ check_rows (gompd_snapshot_t *snapshot)
     expect_equal (region->status, ompd_rc_ok, "a region's status");
   const gompd_task_row_t *task;
   for (size_t i = 0; (task = get_row (snapshot, gompd_table_tasks, i)); i++)
-    expect_equal (task->status, ompd_rc_ok, "a task's status");
+    expect (task->status == ompd_rc_ok,
+	    "task %zu, of kind %d and in state %d, is unreadable", i,
+	    (int) task->kind, (int) task->state);
   return waiting;
 }
 
 static void
-watch_busy (space_t *space, int stops)
+watch_busy (space_t *space, int stops, bool has_witnesses)
 {
   int with_waits = 0;
   for (int i = 0; i < stops; i++)
     {
+      /* A copy or a peek has no frames, and must accuse nobody either.  */
+      gives_frames = is_unpatched && i % 4 != 0;
       gompd_snapshot_t *snapshot = next_stop (space, 400);
       char *story = tell_findings (snapshot);
       set_scene ("stop %d, \"%s\"", i, story);
       expect (!stuck_finding (snapshot), "accused");
       with_waits += check_rows (snapshot) > 0;
+      if (has_witnesses)
+	hear_witnesses (space, &target, snapshot);
       free (story);
       gompd_rel_snapshot (snapshot);
     }
+  if (has_witnesses)
+    close_hearing ();
   printf ("stops %d, with a waiting thread %d\n", stops, with_waits);
   expect (with_waits > 0, "no thread was ever seen to wait");
 }
@@ -289,19 +304,26 @@ main (int argc, char **argv)
 {
   require (argc > 3, "a mode, its argument and a program");
   is_drowsy = strcmp (argv[1], "drowsy") == 0;
-  bool busy = is_drowsy || strcmp (argv[1], "busy") == 0;
+  bool has_witnesses = strcmp (argv[1], "witness") == 0;
+  bool busy = is_drowsy || has_witnesses || strcmp (argv[1], "busy") == 0;
   const char *table = busy || strcmp (argv[1], "hang") == 0 ? NULL : argv[1];
   if (table != NULL)
     keep_to_one_cpu ();
   pid_t group = start (argv + 3);
+  gives_frames = is_unpatched = look_up (&target, "gompd_layout") == 0;
   space_t *space;
   require (ompd_initialize (202411, &callbacks) == ompd_rc_ok
 	       && ompd_process_initialize (&target, &space) == ompd_rc_ok,
 	   "ompd_process_initialize");
   if (busy)
-    watch_busy (space, atoi (argv[2]));
+    watch_busy (space, atoi (argv[2]), has_witnesses);
   else
     watch_hang (space, table, argv[2]);
+  if (getenv ("RECORD") != NULL)
+    {
+      load_catalog (space, 202411);
+      record (&target, NULL, 0, getenv ("RECORD"));
+    }
   kill (-group, SIGKILL);
   ompd_rel_address_space_handle (space);
   expect_equal (usage.blocks, 0, "the number of leaked blocks");

@@ -601,6 +601,31 @@ orphaned_event_in_taskgroup (void)
   }
 }
 
+/* A deferred task waits at the end of its taskgroup for a slow child.  */
+
+static void
+slow_group_in_task (void)
+{
+#pragma omp parallel num_threads(2)
+  if (ME == 0)
+    {
+#pragma omp task
+#pragma omp taskgroup
+      {
+#pragma omp task
+	{
+	  work = 2;
+	  rest ();
+	}
+	work = 1;
+	await_work (2);
+      }
+#pragma omp taskwait
+    }
+  else
+    await_work (1);
+}
+
 /* The child that needs the lock is not the one that its parent waits for.  */
 
 static void
@@ -791,6 +816,7 @@ main (int, char **argv)
     CASE (final_tasks),
     CASE (queued_orphans),
     CASE (orphaned_event_in_taskgroup),
+    CASE (slow_group_in_task),
     CASE (other_dependence),
     CASE (event_and_queued_task),
     CASE (target_on_host),

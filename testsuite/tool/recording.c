@@ -103,6 +103,60 @@ look_up_recorded (target_t *target, const char *name)
   return symbol->address;
 }
 
+#define STATE_OF(index) (UINT64_C (0x57a7e00000000000) + ((index) << 20))
+
+/* Save the COUNT WORDS at *ADDRESS, or else restore them, and move on.  */
+
+static void
+transfer (struct recording *recording, uint64_t *address, void *words,
+	  size_t count)
+{
+  for (uint64_t *word = words; count-- > 0; word++, *address += sizeof *word)
+    if (recording->source == NULL)
+      read_recorded (&recording->target, *address, sizeof *word, word);
+    else
+      {
+	if (*address % BLOCK_SIZE == 0)
+	  add_block (recording, &(struct block){ .address = *address });
+	*recorded_word (recording, *address) = *word;
+      }
+}
+
+/* Likewise for thread INDEX, whose STATE this is.  */
+
+static void
+transfer_thread (struct recording *recording, size_t index,
+		 struct thread_state *state)
+{
+  gompd_native_thread_t *thread = &recording->target.threads[index];
+  uint64_t address = STATE_OF (index);
+  transfer (recording, &address, &thread->thread_pointer, 3);
+  transfer (recording, &address, &thread->frame_count, 1);
+  transfer (recording, &address, state->registers, 17);
+  transfer (recording, &address, state->registers + 49, 1);
+  thread->frame_count %= MAX_FRAMES + 1;
+  thread->registers = state->registers;
+  thread->frames = state->frames;
+  for (size_t i = 0; i < thread->frame_count; i++)
+    {
+      transfer (recording, &address, &state->frames[i], 4);
+      transfer (recording, &address, state->frame_registers[i],
+		FRAME_REGISTERS);
+      state->frames[i].registers = state->frame_registers[i];
+    }
+}
+
+void
+restore_threads (struct recording *recording)
+{
+  size_t count = recording->target.thread_count;
+  if (recording->states == NULL)
+    recording->states = allocate (count * sizeof *recording->states);
+  for (size_t i = 0; i < count; i++)
+    if (recorded_block (recording, STATE_OF (i)) != NULL)
+      transfer_thread (recording, i, &recording->states[i]);
+}
+
 static void
 write_numbers (FILE *file, const uint64_t *numbers, size_t count)
 {
@@ -120,6 +174,11 @@ record (target_t *source, const struct thread_truth *truths, size_t count,
   recording.target.look_up = look_up_recorded;
   uint64_t sum = 0;
   explore (&recording.target, sum_outcome, &sum);
+
+  /* The registers are the first member of a thread's state.  */
+  for (size_t i = 0; i < source->thread_count; i++)
+    if (source->threads[i].registers != NULL)
+      transfer_thread (&recording, i, (void *) source->threads[i].registers);
 
   FILE *file = fopen (path, "w");
   require (file != NULL, path);
@@ -204,6 +263,7 @@ load_recording (const char *path)
   for (char keyword[16]; fscanf (file, "%15s", keyword) == 1;)
     require (read_line (recording, file, keyword), "a damaged recording");
   fclose (file);
+  restore_threads (recording);
   return recording;
 }
 

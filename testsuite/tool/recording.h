@@ -7,6 +7,9 @@
      truth LWP STATE WAIT-ID FUNCTION LEVEL TEAM-SIZE THREAD-NUMBER
      memory ADDRESS WORD...
 
+   Registers and frames are kept as memory too, at addresses that no program
+   has, so that they can be damaged like the rest.
+
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #ifndef RECORDING_H
@@ -25,6 +28,17 @@ struct block
   uint32_t seen;
   /* Set this to make the block unreadable.  */
   bool lost;
+};
+
+#define MAX_FRAMES 64
+#define FRAME_REGISTERS 16
+
+/* What the pointers of a gompd_native_thread_t lead to.  */
+struct thread_state
+{
+  uint64_t registers[64];
+  gompd_frame_t frames[MAX_FRAMES];
+  uint64_t frame_registers[MAX_FRAMES][FRAME_REGISTERS];
 };
 
 /* What the program itself said of a thread.  */
@@ -49,6 +63,7 @@ struct recording
   size_t symbol_count;
   struct thread_truth *truths;
   size_t truth_count;
+  struct thread_state *states;
 };
 
 /* Record SOURCE, and the COUNT TRUTHS about it, in the file PATH.  */
@@ -56,6 +71,9 @@ void record (target_t *source, const struct thread_truth *truths, size_t count,
 	     const char *path);
 
 struct recording *load_recording (const char *path);
+
+/* Give the threads the registers and frames that RECORDING now has.  */
+void restore_threads (struct recording *recording);
 
 /* Initialise the library at the newest version, and load its catalog with
    the help of RECORDING.  */

@@ -19,6 +19,10 @@ search_image (const Elf64_Ehdr *image, const char *name, bool is_program)
 {
   const char *bytes = (const char *) image;
   const Elf64_Shdr *sections = (const void *) (bytes + image->e_shoff);
+  const Elf64_Half *versions = NULL, hidden = 0x8000;
+  for (size_t i = 0; i < image->e_shnum; i++)
+    if (sections[i].sh_type == SHT_GNU_versym)
+      versions = (const void *) (bytes + sections[i].sh_offset);
   for (const Elf64_Shdr *table = sections; table < sections + image->e_shnum;
        table++)
     if (table->sh_type == SHT_DYNSYM
@@ -28,6 +32,7 @@ search_image (const Elf64_Ehdr *image, const char *name, bool is_program)
 	const char *names = bytes + sections[table->sh_link].sh_offset;
 	for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
 	  if (symbols[i].st_shndx != SHN_UNDEF
+ && !(table->sh_type == SHT_DYNSYM && versions && versions[i] & hidden)
 	      && strcmp (names + symbols[i].st_name, name) == 0)
 	    return symbols[i].st_value;
       }

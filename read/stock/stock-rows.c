@@ -2,7 +2,7 @@
    would have kept, and leaves the rows to the reader of those.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#include "read/stock/reader.h"
+#include "read/stock/stock-rows.h"
 #include "read/records/lock-rows.h"
 #include "read/records/queue-rows.h"
 #include "read/records/reader.h"
@@ -95,6 +95,16 @@ finish_thread (gompd_snapshot_t *snapshot, int64_t index)
     facts->is_held_up = false;
 }
 
+/* Until its thread has begun an implicit task, that may be garbage.  */
+
+static void
+forget_unbegun_tasks (gompd_snapshot_t *snapshot)
+{
+  for (size_t i = 0; i < snapshot->tasks.count; i++)
+    if (snapshot->tasks.at[i].state == gompd_task_off_stack)
+      snapshot->records->tasks.at[i] = 0;
+}
+
 /* Fill in SNAPSHOT, which has the tool's threads, as the request's FLAGS say.
  */
 
@@ -109,6 +119,7 @@ gompd_read_stock (gompd_snapshot_t *snapshot, uint64_t flags)
   CHECK_RET (gompd_read_threads (snapshot));
   for (size_t i = 0; i < snapshot->threads.count; i++)
     finish_thread (snapshot, i);
+  forget_unbegun_tasks (snapshot);
   CHECK_RET (gompd_read_queues (
       snapshot, flags & (GOMPD_REQUEST_TASKS | GOMPD_REQUEST_FINDINGS)));
   CHECK_RET (gompd_read_locks (snapshot, space->stock->critical_lock,

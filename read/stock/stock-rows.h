@@ -2,8 +2,8 @@
    would have kept, and leaves the rows to the reader of those.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-#ifndef GOMPD_STOCK_READER_H
-#define GOMPD_STOCK_READER_H
+#ifndef GOMPD_STOCK_ROWS_H
+#define GOMPD_STOCK_ROWS_H
 
 #include "snapshot/rows.h"
 
@@ -11,4 +11,4 @@ extern ompd_rc_t gompd_open_stock (ompd_address_space_handle_t *);
 extern void gompd_close_stock (ompd_address_space_handle_t *);
 extern ompd_rc_t gompd_read_stock (gompd_snapshot_t *, uint64_t flags);
 
-#endif /* GOMPD_STOCK_READER_H */
+#endif /* GOMPD_STOCK_ROWS_H */
