@@ -50,6 +50,8 @@ gompd_read_lock (const gompd_snapshot_t *snapshot, gompd_lock_row_t *lock)
   uint64_t serial = value < 0 ? -value : value;
   if (serial == 0)
     lock->state = gompd_lock_free;
+  else if (space->source != NULL && serial != GOMPD_NO_SERIAL)
+    lock->state = gompd_lock_invalid;
   else if (serial == GOMPD_NO_SERIAL
 	   || !CONSTANT (space, GOMPD_LOCKS_NAME_OWNER))
     {

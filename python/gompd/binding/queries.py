@@ -156,6 +156,11 @@ class ThreadQuery:
         known = self._icv("ompd_get_icv_string_from_scope", name, byref(text))
         return self.runtime.take_string(text) if known else None
 
+    def is_idle(self) -> bool:
+        state = c_int64()
+        status = self.runtime.call("ompd_get_state", self.thread, byref(state), None)
+        return status == OK and state.value == header.ompt_state_idle
+
     def task_function(self) -> int | None:
         task, entry = self._task(), header.ompd_address_t()
         call = self.runtime.call

@@ -24,6 +24,11 @@ _catchpoints: dict[int, tuple[str, str]] = {}
 
 
 def require_debug(command: str) -> None:
+    if not program.stopped().layouts() and program.current().unpatched:
+        raise CannotLook(
+            f'"{command}" needs points to stop at, and an unpatched libgomp has none; '
+            'start the program under "gompd gdb".'
+        )
     with selection.selected_thread() as query:
         # The runtime says where its library is once it has read its settings.
         locations = symbols.address_of("ompd_dll_locations")

@@ -41,6 +41,8 @@ class IcvFunction(gdb.Function):
             value = query.number(self._icv)
             if value is None and query.has_failed:
                 raise CannotLook("the thread's OpenMP state is unreadable.")
+            if value is None and selection.is_unrecorded(query):
+                raise CannotLook(f"an unpatched libgomp does not tell {self._icv} here.")
         if value is None:
             return int(self._name == "num_threads")
         return int(value > 0) if self._name.startswith("in_") else value

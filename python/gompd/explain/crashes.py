@@ -61,6 +61,15 @@ def crash(narrator: Narrator, finding: Finding) -> Account:
     return Account(message, details, cure)
 
 
+def _stack_size(narrator: Narrator, finding: Finding, thread: Thread) -> int:
+    """Return the size of THREAD's stack, or else how much of it the frames take."""
+    if finding.limit > 0 or thread.native is None or thread.task is None:
+        return finding.limit
+    newest = next(iter(narrator.process.stack(thread.native)), None)
+    used = thread.task.exit_frame - newest.sp if newest else 0
+    return max(used, 0)
+
+
 def stack_overflow(narrator: Narrator, finding: Finding) -> Account:
     thread = threads_in(finding.causes)[0]
     crash = thread.native.crash if thread.native else None
@@ -75,7 +84,7 @@ def stack_overflow(narrator: Narrator, finding: Finding) -> Account:
         f"{in_place(narrator, [thread])}{fault}."
     )
     if thread.is_worker:
-        larger = max(8, 8 * finding.limit >> 20)
+        larger = max(8, 8 * _stack_size(narrator, finding, thread) >> 20)
         setting = f"give the workers more stack (try OMP_STACKSIZE={larger}M)"
     elif thread.native is not None and thread.native.lwp == thread.native.pid:
         setting = 'raise "ulimit -s" (OMP_STACKSIZE does not apply to the main thread)'

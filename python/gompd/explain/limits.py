@@ -3,11 +3,15 @@
 
 from __future__ import annotations
 
-from gompd.explain.participants import in_place
+import gompd
+from gompd import words
+from gompd.explain.participants import in_place, tasks_in, threads_in
 from gompd.explain.phrases import Narrator, who
 from gompd.model.positions import is_background
 from gompd.model.process import Process
 from gompd.model.rows import Finding, Lock
+
+_MAX_LOCKS = 3
 
 
 def assumption(narrator: Narrator, finding: Finding) -> list[str]:
@@ -47,6 +51,39 @@ def faults(narrator: Narrator) -> list[str]:
         for thread in narrator.process.threads
         if thread.native is not None and (fault := thread.native.fault)
     ]
+
+
+def _sharper_with_records(finding: Finding) -> str:
+    """Return what our runtime would have added to FINDING, if anything."""
+    threads = threads_in([*finding.causes, *finding.waiters])
+    if finding.kind == "stack-overflow" and finding.limit < 0 and threads[0].is_worker:
+        return "the size of a worker's stack"
+    tasks = tasks_in(finding.causes)
+    if any(task.is_explicit and not task.function for task in tasks):
+        return "which detached task outlived its parent"
+    return ""
+
+
+def what_run_would_add(narrator: Narrator, findings: list[Finding]) -> list[str]:
+    """Return the closing line for an unpatched libgomp, if ours would tell more."""
+    process = narrator.process
+    if not process.unpatched:
+        return []
+    locks = [x for x in process.locks if x.waiters and x.state == "held-by-unknown"]
+    names = [narrator.lock_name(lock) for lock in locks[:_MAX_LOCKS]]
+    more = ["the other locks"] * (len(locks) > _MAX_LOCKS)
+    facts = [f"who holds {words.series(names + more)}"] if locks else []
+    facts += (_sharper_with_records(finding) for finding in findings)
+    if not (missing := words.series([*dict.fromkeys(filter(None, facts))])):
+        return []
+    runtime = process.unpatched[0]
+    if runtime.is_program:
+        cure = f"link the program with -L{gompd.runtime_dir}"
+    elif runtime.name.startswith("libgomp.so"):
+        cure = 'start the program with "gompd run"'
+    else:
+        cure = f"replace {runtime.path} by {gompd.runtime_dir}/libgomp.so.1"
+    return [f"this libgomp does not record {missing}; to see that, {cure}."]
 
 
 def notes(process: Process) -> list[str]:

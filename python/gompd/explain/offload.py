@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from gompd import report, words
+from gompd import CannotLook, report, words
 from gompd.explain import participants, phrases, records
 from gompd.explain.participants import Account, threads_in
 from gompd.explain.phrases import Narrator
@@ -39,6 +39,15 @@ _FALLBACKS = {
     ),
 }
 _TRIPLETS = {"nvptx": "nvptx-none", "amdgcn": "amdgcn-amdhsa"}
+
+
+def require_records(process: Process) -> None:
+    """Refuse to list devices where an empty list would mean nothing."""
+    if process.unpatched and not process.devices:
+        raise CannotLook(
+            "an unpatched libgomp does not tell its devices; "
+            'start the program with "gompd run".'
+        )
 
 
 def _device(device: Device | None) -> str:

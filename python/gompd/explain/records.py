@@ -135,6 +135,7 @@ def runtimes(process: Process) -> list[report.Record]:
             "module": runtime.path,
             "maker": process.maker_of(runtime),
             "readable": runtime not in process.other_runtimes,
+            "patched": runtime not in (*process.other_runtimes, *process.unpatched),
             "users": uses
             and [use.module.path for use in uses if use.runtime is runtime],
         }

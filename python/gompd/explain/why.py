@@ -81,7 +81,12 @@ def make_report(process: Process, full: bool) -> report.Record:
         "summary": summary,
         "overview": thread_rows(narrator, process.threads) if is_quiet else [],
         "findings": told,
-        "notes": left_out + limits.faults(narrator) + limits.notes(process),
+        "notes": [
+            *left_out,
+            *limits.faults(narrator),
+            *limits.notes(process),
+            *limits.what_run_would_add(narrator, chosen),
+        ],
         "incomplete": not process.is_complete(),
         **(records.tables(narrator) if full else {}),
         **(offload.tables(process) if full else {}),

@@ -206,13 +206,15 @@ def stitched(process: Process, thread: Thread) -> list[Segment]:
 
 
 def name_regions(process: Process) -> None:
-    """Find who started the regions whose own functions have no symbol."""
+    """Find who started the regions whose own functions are unknown or unnamed."""
     names: dict[int, str] = {}
     for region in process.regions:
         task, function = region.encountering_task, region.function
-        if not function or task is None or task.thread is None:
+        if task is None or task.thread is None:
             continue
-        if function not in names and process.symbol_at(function) is None:
+        is_unknown = not function and region.kind == "parallel"
+        is_new = function and function not in names
+        if is_unknown or (is_new and process.symbol_at(function) is None):
             segments = own_segments(process, task.thread)
             frames = [f for s in segments if s.task is task for f in s.frames]
             names[function] = frames[0].site.function if frames else ""

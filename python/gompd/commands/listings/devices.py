@@ -33,6 +33,7 @@ def _target_rows(targets: list[Target], show_all: bool) -> list[str]:
 
 
 def lines(process: Process, show_all: bool) -> list[str]:
+    offload.require_records(process)
     found = process.devices
     by_device = words.grouped(
         process.targets,

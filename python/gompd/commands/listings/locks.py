@@ -55,7 +55,8 @@ def all_locks(process: Process, narrator: Narrator) -> list[Lock]:
         if address not in seen:
             seen.add(address)
             lock = process.snapshots[0].read_lock(address, kind)
-            if lock is not None and lock.owner is not None:
+            is_held = lock and process.unpatched and lock.state == "held-by-unknown"
+            if lock is not None and (lock.owner is not None or is_held):
                 lock.id = len(locks) + 1
                 narrator.lock_name(lock, name)
                 locks.append(lock)

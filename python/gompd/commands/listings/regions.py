@@ -95,6 +95,8 @@ def _binding(process: Process) -> str:
         return f"OpenMP has bound no thread to a place{_confinement(process)}."
     settings = queries.settings(process.snapshots[0].runtime)
     names = [name for name in ("OMP_PROC_BIND", "OMP_PLACES") if name in settings]
+    if not names:
+        return "OpenMP has bound threads to places; the runtime does not tell by what."
     return "Binding: " + ", ".join(f"{name}={settings[name]}" for name in names)
 
 

@@ -67,6 +67,6 @@ def constructs_on_stacks() -> dict[int, str]:
     # gdb is in the middle of printing frames, so select no other thread.
     tasks: list[Task] = []
     with contextlib.ExitStack() as cleanup:
-        for layout in program.require_layouts():
+        for layout in program.stopped().layouts():
             tasks += Snapshot(library.Runtime(layout, cleanup), Request(STACKS)).tasks
     return {task.function: task.construct for task in tasks}

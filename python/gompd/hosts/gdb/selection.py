@@ -8,9 +8,39 @@ from collections.abc import Iterator
 from ctypes import c_uint32, c_uint64
 
 import gdb
+from gompd import CannotLook
 from gompd.binding import header
 from gompd.binding.queries import ThreadQuery
+from gompd.binding.snapshot import Request, Snapshot
+from gompd.hosts import refusals
 from gompd.hosts.gdb import cuda, debugger, library, program, threads, warps
+from gompd.hosts.program import EM_AARCH64
+
+
+def _open_all(
+    layouts: list[int], thread: threads.Thread, cleanup: contextlib.ExitStack
+) -> list[library.Runtime]:
+    host, runtimes = program.current(), []
+    for layout in layouts:
+        with contextlib.suppress(refusals.FitsNoTable):
+            runtimes.append(library.Runtime(layout, cleanup))
+    if not runtimes:
+        raise CannotLook(refusals.why_none(host))
+    for runtime in runtimes:
+        # There, only a snapshot shows libgompd the way from an id to the thread.
+        if runtime.layout in host.unpatched and host.machine == EM_AARCH64:
+            request, pointer = Request(0), thread.registers().thread_pointer
+            ids = dict(zip(("pthread", "lwp"), thread.ids()))
+            request.add(thread, {**ids, "thread_pointer": pointer})
+            Snapshot(runtime, request)
+    return runtimes
+
+
+def is_unrecorded(query: ThreadQuery) -> bool:
+    """Tell whether a missing answer may be one that the runtime cannot give."""
+    runtime = query.runtime
+    is_unpatched = getattr(runtime, "layout", 0) in program.current().unpatched
+    return is_unpatched and query.thread is not None and not query.is_idle()
 
 
 @contextlib.contextmanager
@@ -21,12 +51,13 @@ def selected_thread() -> Iterator[ThreadQuery]:
             yield warp
         return
     layouts = program.require_layouts()
-    pthread, lwp = threads.Thread(program.current().sites, gdb.selected_thread()).ids()
+    thread = threads.Thread(program.current().sites, gdb.selected_thread())
+    pthread, lwp = thread.ids()
     kind = header.OMPD_THREAD_ID_PTHREAD if pthread else header.OMPD_THREAD_ID_LWP
     is_short = pthread and debugger.pointer_size() != 8
     value = (c_uint32 if is_short else c_uint64)(pthread or lwp)
     with contextlib.ExitStack() as cleanup:
-        runtimes = [library.Runtime(layout, cleanup) for layout in layouts]
+        runtimes = _open_all(layouts, thread, cleanup)
         asked = [ThreadQuery(runtime, kind, value) for runtime in runtimes]
         if len(asked) > 1:
             asked.sort(key=lambda q: (-(q.number("levels-var") or 0), q.thread is None))
