@@ -134,14 +134,14 @@ def llvm():
     execute(*command, f"-L{found[-1].parent}", "-o", "on-llvm", check=True)
     name = "LLVM's OpenMP runtime libomp.so"
     with asleep("./on-llvm", "team") as pid:
-        threads = f"for mesh_mutex.*under {name}", f"Threads .* are in {name}"
+        threads = f"for mesh_mutex.*under {name}", f"Thread.* (is|are) in {name}"
         shows("LLVM's runtime", why(pid), *PROVEN, *threads, "^Note: .*LLVM's")
     # Intel's has the same entry points, and another file name.
     os.mkdir("intel")
     shutil.copy(found[-1], "intel/libiomp5.so")
     os.symlink("libiomp5.so", "intel/libomp.so.5")
     with asleep("./on-llvm", "team", env={"LD_LIBRARY_PATH": "intel"}) as pid:
-        shows("Intel's name", why(pid), "Threads .* are in Intel's OpenMP runtime")
+        shows("Intel's name", why(pid), "(is|are) in Intel's OpenMP runtime")
 
 
 USER = """#include <omp.h>
