@@ -67,6 +67,19 @@ AC_ARG_WITH([libgomp-options],
   [libgomp_options="$libgomp_options $withval"])
 AC_SUBST([libgomp_options])
 
+AC_ARG_WITH([libdw],
+  [AS_HELP_STRING([--without-libdw],
+    [look at programs with gdb alone
+     @<:@default: on x86-64, use libdw 0.188 or later if it is there@:>@])])
+AS_IF([test "$with_libdw" != no && test "$host_cpu" = x86_64],
+  [AC_CHECK_HEADER([elfutils/libdwfl.h],
+     [AC_CHECK_LIB([dw], [dwfl_frame_reg], [gompd_libdw='-ldw -lelf'], [], [-lelf])])
+   gompd_problem="there is no libdw 0.188 or later (Debian: libdw-dev)"
+   AS_CASE([$gompd_libdw,$with_libdw],
+     [,yes], [AC_MSG_ERROR([$gompd_problem.])],
+     [,], [AC_MSG_WARN([$gompd_problem, so gompd will need gdb.])])])
+AC_SUBST([gompd_libdw])
+
 AC_ARG_WITH([gdbinit-dir],
   [AS_HELP_STRING([--with-gdbinit-dir=DIR],
     [where to install the file that makes plain gdb load our commands

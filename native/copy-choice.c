@@ -1,10 +1,9 @@
 /* Which memory goes into the copy.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-/* A proof needs what libgompd reads, and gdb the list of modules and the
-   newest frames; those are always taken.  Older frames and the variables that
-   give locks their names are taken as far as a budget and the time allow.  So
-   a process of any size is stopped for about as long.  */
+/* A proof needs what libgompd reads, and the newest frames; those are always
+   taken.  Older frames, and the variables that give locks their names, are
+   taken as far as a budget and the time allow.  */
 
 #include "copy.h"
 #include "host.h"
@@ -13,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define KIB 1024
@@ -97,9 +95,9 @@ is_of_module (const struct process *process, size_t index)
   return false;
 }
 
-/* Take what tells gdb which modules are loaded, and us which builds.  */
+/* Take what tells which modules are loaded, and which builds.  */
 
-static void
+void
 take_modules (struct process *process)
 {
   struct link_map module;
@@ -113,25 +111,27 @@ take_modules (struct process *process)
   for (size_t i = 0; i < process->mapping_count; i++)
     {
       const struct mapping *mapping = &process->mappings[i];
-      if (mapping->is_vdso)
+      /* native/watch.c keeps there the signal that it holds back.  */
+      const struct mapping *before = mapping - (i > 0 && mapping->inode == 0);
+      if (mapping->is_writable && before->is_watch)
+	take (process, mapping->start,
+	      MIN (NEWEST_FRAMES, mapping->end - mapping->start), NULL);
+      else if (mapping->is_vdso)
 	take (process, mapping->start, mapping->end - mapping->start, NULL);
       else if (mapping->offset == 0 && is_of_module (process, i))
 	take (process, mapping->start, BLOCK_SIZE, NULL);
     }
 }
 
-/* Return the stack pointer of the stopped thread LWP, or 0.  */
-
 static uintptr_t
-stack_pointer (const struct process *process, pid_t lwp)
+stack_pointer (const struct process *process, const struct thread *thread)
 {
-  /* The line ends with that and the program counter.  */
-  char line[256] = "";
-  FILE *file = open_thread_file (process, lwp, "syscall");
-  if (file == NULL)
-    return 0;
-  char *end = fgets (line, sizeof line, file) ? strrchr (line, ' ') : NULL;
-  fclose (file);
+  if (thread->state == ASLEEP)
+    return thread->sleep.stack_pointer;
+  /* On any machine, the line ends with that and the program counter.  */
+  char line[256];
+  read_thread_file (process, thread->lwp, "syscall", line, sizeof line);
+  char *end = strrchr (line, ' ');
   const char *start = end != NULL ? memrchr (line, ' ', end - line) : NULL;
   return start != NULL ? strtoull (start, NULL, 16) : 0;
 }
@@ -157,12 +157,14 @@ add_span (struct spans *spans, uintptr_t start, uintptr_t end, uintptr_t sp)
 		       end };
 }
 
-/* Take the newest frames of the thread LWP, and add the rest to SPANS.  */
+/* Take the newest frames of THREAD, and add the rest to SPANS.  */
 
 static void
-take_newest_frames (struct process *process, pid_t lwp, struct spans *spans)
+take_newest_frames (struct process *process, const struct thread *thread,
+		    struct spans *spans)
 {
-  uintptr_t sp = stack_pointer (process, lwp);
+  pid_t lwp = thread->lwp;
+  uintptr_t sp = stack_pointer (process, thread);
   const struct mapping *current = mapping_at (process, sp);
   if (current != NULL)
     {
@@ -170,11 +172,8 @@ take_newest_frames (struct process *process, pid_t lwp, struct spans *spans)
       take (process, low, MIN (NEWEST_FRAMES, current->end - low), NULL);
     }
 
-  /* glibc keeps this list in its record of the thread, which tops each stack
-     that it makes.  After a fork, the main thread may be on such a one.  */
-  uintptr_t record = 0;
-  size_t size;
-  syscall (SYS_get_robust_list, lwp, &record, &size);
+  /* After a fork, the main thread may be on a stack that glibc made.  */
+  uintptr_t record = thread->robust_list;
   take (process, record - BLOCK_SIZE, 2 * BLOCK_SIZE, NULL);
   const struct mapping *own = mapping_at (process, record);
   if (own != NULL && (lwp != process->pid || (own == current && sp < record)))
@@ -298,18 +297,20 @@ follow_pointers (struct process *process, size_t first)
 }
 
 void
-take_surroundings (struct process *process)
+take_stacks (struct process *process)
 {
-  take_modules (process);
-  size_t first = process->block_count;
   struct spans stacks = { NULL, 0 };
   for (size_t i = 0; i < process->thread_count; i++)
-    take_newest_frames (process, process->threads[i].lwp, &stacks);
+    take_newest_frames (process, &process->threads[i], &stacks);
   take_older_frames (process, stacks.at, stacks.count);
   free (stacks.at);
-  follow_pointers (process, first);
+}
 
-  first = process->block_count;
+void
+take_variables (struct process *process)
+{
+  follow_pointers (process, 0);
+  size_t first = process->block_count;
   take_data (process);
   follow_pointers (process, first);
 }

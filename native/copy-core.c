@@ -4,7 +4,7 @@
 /* Beside a core's segments it has one of the type PT_NULL, which tells the
    memory that was left out from that which does not exist.  That holds, for
    each readable mapping, its start, its end and whether it is writable, in 64
-   bits each.  core.py reads it.  */
+   bits each.  copy-notes.h has the rest of what is special.  */
 
 #include "copy.h"
 #include <errno.h>
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 /* This program's own header, from the linker.  */
@@ -35,16 +36,49 @@ add_note (FILE *notes, const char *owner, int type, const void *data,
   write_padded (notes, data, size);
 }
 
-static void
-note_thread (FILE *notes, pid_t lwp)
+static const struct machine *
+this_machine (void)
 {
+  bool is_wide = __ehdr_start.e_ident[EI_CLASS] == ELFCLASS64;
+  return is_wide ? machine_with_code (__ehdr_start.e_machine) : NULL;
+}
+
+static void
+note_status (FILE *notes, const struct elf_prstatus *status)
+{
+  add_note (notes, "CORE", NT_PRSTATUS, status, sizeof *status);
+  /* A signal on its way to the program is no crash, so none is shown.  */
+  add_note (notes, "CORE", NT_SIGINFO, &(siginfo_t){ 0 }, sizeof (siginfo_t));
+}
+
+static void
+note_sleeping_thread (FILE *notes, const struct thread *thread)
+{
+  const struct registers *registers = &thread->registers;
+  struct elf_prstatus status = { .pr_pid = thread->lwp };
+#ifdef __x86_64__
+  for (unsigned i = 0; i < this_machine ()->count; i++)
+    status.pr_reg[this_machine ()->places[i]] = registers->values[i];
+  status.pr_reg[X86_64_SYSTEM_CALL] = thread->sleep.call;
+  status.pr_reg[X86_64_THREAD_POINTER] = registers->thread_pointer;
+#endif
+  note_status (notes, &status);
+  add_note (notes, COPY_NOTE_OWNER, COPY_NOTE_KNOWN, &registers->known,
+	    sizeof registers->known);
+}
+
+static void
+note_stopped_thread (FILE *notes, struct thread *thread)
+{
+  pid_t lwp = thread->lwp;
   struct elf_prstatus status = { .pr_pid = lwp };
   struct iovec registers = { &status.pr_reg, sizeof status.pr_reg };
   if (ptrace (PTRACE_GETREGSET, lwp, NT_PRSTATUS, &registers) != 0)
     fail (errno);
-  add_note (notes, "CORE", NT_PRSTATUS, &status, sizeof status);
-  /* A signal on its way to the program is no crash, so none is shown.  */
-  add_note (notes, "CORE", NT_SIGINFO, &(siginfo_t){ 0 }, sizeof (siginfo_t));
+  note_status (notes, &status);
+  if (this_machine () != NULL)
+    unpack_registers (this_machine (), (const void *) &status.pr_reg,
+		      &thread->registers);
 
   /* The kernel refuses the sets that this machine lacks.  */
   static const long sets[] = { NT_FPREGSET, NT_ARM_TLS, NT_ARM_PAC_MASK };
@@ -52,15 +86,19 @@ note_thread (FILE *notes, pid_t lwp)
     {
       char data[1024];
       registers = (struct iovec){ data, sizeof data };
-      if (ptrace (PTRACE_GETREGSET, lwp, sets[i], &registers) == 0)
-	add_note (notes, sets[i] == NT_FPREGSET ? "CORE" : "LINUX", sets[i],
-		  data, registers.iov_len);
+      if (ptrace (PTRACE_GETREGSET, lwp, sets[i], &registers) != 0)
+	continue;
+      add_note (notes, sets[i] == NT_FPREGSET ? "CORE" : "LINUX", sets[i],
+		data, registers.iov_len);
+      if (sets[i] == NT_ARM_TLS)
+	memcpy (&thread->registers.thread_pointer, data, sizeof (uint64_t));
     }
 }
 
 void
 note_threads (struct process *process)
 {
+  free (process->note_data);
   FILE *notes = open_memstream (&process->note_data, &process->note_size);
   if (notes == NULL)
     fail (ENOMEM);
@@ -68,7 +106,20 @@ note_threads (struct process *process)
   add_note (notes, "CORE", NT_PRPSINFO, &info, sizeof info);
   add_note (notes, "CORE", NT_AUXV, process->auxv, process->auxv_size);
   for (size_t i = 0; i < process->thread_count; i++)
-    note_thread (notes, process->threads[i].lwp);
+    {
+      struct thread *thread = &process->threads[i];
+      syscall (SYS_get_robust_list, thread->lwp, &thread->robust_list,
+	       &(size_t){ 0 });
+      if (thread->state == STOPPED)
+	note_stopped_thread (notes, thread);
+      else
+	{
+	  recall_registers (process, thread);
+	  note_sleeping_thread (notes, thread);
+	}
+    }
+  add_note (notes, COPY_NOTE_OWNER, COPY_NOTE_MAPS, process->maps,
+	    strlen (process->maps) + 1);
   if (fclose (notes) != 0)
     fail (ENOMEM);
 }

@@ -37,8 +37,9 @@ add_mapping (struct process *process, const char *line)
   mapping.is_writable = modes[1] == 'w';
   mapping.is_code = modes[2] == 'x';
   mapping.is_shared = modes[3] == 's';
-  mapping.is_vdso = strcmp (line + name, "[vdso]\n") == 0;
-  mapping.is_main_stack = strcmp (line + name, "[stack]\n") == 0;
+  mapping.is_vdso = strcmp (line + name, "[vdso]") == 0;
+  mapping.is_main_stack = strcmp (line + name, "[stack]") == 0;
+  mapping.is_watch = strstr (line + name, "/gompd-watch") != NULL;
   *EXTEND (process->mappings, process->mapping_count) = mapping;
 }
 
@@ -46,16 +47,33 @@ void
 open_memory (struct process *process)
 {
   FILE *maps = open_file (process, "maps");
-  char *line = NULL;
-  for (size_t size = 0; getline (&line, &size, maps) > 0;)
-    add_mapping (process, line);
-  free (line);
+  if (getdelim (&process->maps, &(size_t){ 0 }, '\0', maps) <= 0)
+    fail (ESRCH);
   fclose (maps);
+  /* sscanf would measure all the rest of the text for each line.  */
+  for (char *line = process->maps, *end; (end = strchr (line, '\n')) != NULL;
+       line = end + 1)
+    {
+      *end = '\0';
+      add_mapping (process, line);
+      *end = '\n';
+    }
 
   FILE *auxv = open_file (process, "auxv");
   process->auxv_size = fread (process->auxv, 1, sizeof process->auxv, auxv);
   fclose (auxv);
-  process->memory = fileno (open_file (process, "mem"));
+  process->memory = open_file (process, "mem");
+}
+
+void
+forget_memory (struct process *process)
+{
+  if (process->memory != NULL)
+    fclose (process->memory);
+  free (process->maps);
+  tdestroy (process->block_tree, free);
+  process->block_tree = process->maps = NULL;
+  process->block_count = process->mapping_count = 0;
 }
 
 static int
@@ -83,7 +101,8 @@ bool
 peek_block (const struct process *process, struct block *block)
 {
   return (mapping_at (process, block->address) != NULL
-	  && (pread (process->memory, block->words, BLOCK_SIZE, block->address)
+	  && (pread (fileno (process->memory), block->words, BLOCK_SIZE,
+		     block->address)
 	      == BLOCK_SIZE));
 }
 

@@ -1,7 +1,10 @@
 /* The course of gompd-copy.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-/* Usage: gompd-copy PID LAYOUT... > CORE
+/* Usage: gompd-copy [-w THREADS] [-v] [-e] PID LAYOUT... > CORE
+     -w  Stop these sleeping threads too; see struct process.
+     -v  Take the program's variables too.
+     -e  The process may be about to end, so hold it until all is taken.
    Any input asks it to hurry.  It writes to standard error if a thread has
    stopped with a signal in hand, which /proc does not show as pending, and
    closes that once the process runs again.  */
@@ -31,6 +34,20 @@ open_thread_file (const struct process *process, pid_t lwp, const char *name)
   return fopen (path, "r");
 }
 
+/* Put the start of such a file into TEXT.  Tell whether it has any.  */
+
+bool
+read_thread_file (const struct process *process, pid_t lwp, const char *name,
+		  char *text, size_t size)
+{
+  FILE *file = open_thread_file (process, lwp, name);
+  ssize_t count = file != NULL ? read (fileno (file), text, size - 1) : 0;
+  if (file != NULL)
+    fclose (file);
+  text[count > 0 ? count : 0] = '\0';
+  return count > 0;
+}
+
 /* Does a signal wait for PROCESS?  Then only what a proof needs is copied.  */
 
 bool
@@ -39,22 +56,48 @@ must_hurry (void)
   return poll (&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, 0) != 0;
 }
 
+static void
+let_go (const struct process *process)
+{
+  release_threads (process);
+  close (STDERR_FILENO);
+}
+
 int
 main (int argc, char **argv)
 {
-  if (argc < 2)
+  static struct process process = { .to_wake = "" };
+  bool wants_variables = false, may_end = false;
+  for (int option; (option = getopt (argc, argv, "w:ve")) != -1;)
+    {
+      process.to_wake = option == 'w' ? optarg : process.to_wake;
+      wants_variables |= option == 'v';
+      may_end |= option == 'e';
+    }
+  if (optind == argc)
     fail (EINVAL);
-  static struct process process;
-  process.pid = atoi (argv[1]);
+  process.pid = atoi (argv[optind]);
 
-  hold_threads (&process);
-  open_memory (&process);
-  note_threads (&process);
-  for (int i = 2; i < argc; i++)
-    take_runtime (&process, strtoull (argv[i], NULL, 0));
-  take_surroundings (&process);
-  release_threads (&process);
-  close (STDERR_FILENO);
+  /* All this is of one moment only if no sleeping thread has run meanwhile. */
+  do
+    {
+      forget_memory (&process);
+      hold_threads (&process);
+      open_memory (&process);
+      note_threads (&process);
+      for (int i = optind + 1; i < argc; i++)
+	take_runtime (&process, strtoull (argv[i], NULL, 0));
+      take_stacks (&process);
+    }
+  while (!have_all_rested (&process));
+
+  if (!may_end)
+    let_go (&process);
+  if (wants_variables)
+    take_variables (&process);
+  take_modules (&process);
+  if (may_end)
+    let_go (&process);
 
   write_core (&process, stdout);
   return fflush (stdout) == 0 && !ferror (stdout) ? 0 : errno;

@@ -2,15 +2,17 @@
    as a core file.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-/* gdb would hold the process, and its signals, for as long as it reads
-   symbols. If this program ends early, the kernel lets the process go on as it
-   was. looks/copy.py is the other side.  */
+/* Nothing is named while the process stands still.  If this program ends
+   early, the kernel lets the process go on as it was.  looks/copy.py is the
+   other side.  */
 
 #ifndef GOMPD_COPY_H
 #define GOMPD_COPY_H
 
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
+#include "copy-notes.h"
+#include "registers.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -24,18 +26,43 @@
 #define EXTEND(array, count) \
   ((array) = grown (array, count, sizeof *(array)), &(array)[(count)++])
 
+/* What /proc shows of a thread that sleeps in a system call.  */
+struct sleep
+{
+  long call;
+  unsigned long arguments[6], stack_pointer, program_counter;
+  /* How often the thread has been given a CPU.  */
+  unsigned long turns;
+};
+
 struct thread
 {
   pid_t lwp;
+  enum
+  {
+    UNSEEN,
+    ASLEEP,
+    TO_STOP,
+    STOPPING,
+    STOPPED
+  } state;
+  struct sleep sleep;
+  /* How often it has woken while we counted on its sleep.  */
+  int wakes;
   /* The signal that it was about to get when it stopped, or 0.  */
   int signal;
+  /* glibc keeps this list in its record of the thread, which tops each stack
+     that it makes.  */
+  uintptr_t robust_list;
+  struct registers registers;
 };
 
 struct mapping
 {
   uintptr_t start, end;
   uint64_t offset, inode;
-  bool is_readable, is_writable, is_code, is_shared, is_vdso, is_main_stack;
+  bool is_readable, is_writable, is_code, is_shared;
+  bool is_vdso, is_main_stack, is_watch;
 };
 
 struct block
@@ -47,12 +74,17 @@ struct block
 struct process
 {
   pid_t pid;
+  /* The sleeping threads to stop as well: "all", "harmless" for those that do
+     not notice, or of these a list like ",12,14,".  */
+  const char *to_wake;
   struct thread *threads;
   size_t thread_count;
   struct mapping *mappings;
   size_t mapping_count;
+  /* The text that they are from.  */
+  char *maps;
   /* Its memory, and the blocks that have been taken, in that order.  */
-  int memory;
+  FILE *memory;
   struct block **blocks;
   size_t block_count;
   void *block_tree;
@@ -70,14 +102,24 @@ struct process
 extern void *grown (void *array, size_t count, size_t size);
 extern FILE *open_thread_file (const struct process *, pid_t lwp,
 			       const char *name);
+extern bool read_thread_file (const struct process *, pid_t lwp,
+			      const char *name, char *text, size_t size);
 extern bool must_hurry (void);
 
+/* copy-sleepers.c */
+extern bool find_asleep (const struct process *, struct thread *);
+extern bool has_slept_on (const struct process *, const struct thread *);
+extern bool would_notice_stop (const struct process *, const struct thread *);
+extern void recall_registers (struct process *, struct thread *);
+
 /* copy-threads.c */
+extern bool have_all_rested (struct process *);
 extern void hold_threads (struct process *);
 extern void release_threads (const struct process *);
 
 /* copy-memory.c */
 extern void open_memory (struct process *);
+extern void forget_memory (struct process *);
 extern const struct mapping *mapping_at (const struct process *, uintptr_t);
 extern bool peek_block (const struct process *, struct block *);
 extern bool take (struct process *, uintptr_t address, size_t size,
@@ -85,7 +127,9 @@ extern bool take (struct process *, uintptr_t address, size_t size,
 
 /* copy-choice.c */
 extern void take_runtime (struct process *, uint64_t layout);
-extern void take_surroundings (struct process *);
+extern void take_stacks (struct process *);
+extern void take_modules (struct process *);
+extern void take_variables (struct process *);
 
 /* copy-core.c */
 extern void note_threads (struct process *);

@@ -1,4 +1,4 @@
-# What a core file lacks, and which builds of the program and libraries made it.
+# What gdb does not tell of a core file: what it lacks, and which builds made it.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterator
 
 from gompd import elf
+from gompd.dump import Dump
 
 
 def _overlaps(spans: list[tuple[int, int]], address: int, size: int) -> bool:
@@ -28,7 +29,7 @@ def _without(
             low = end
 
 
-class Core:
+class Core(Dump):
     """A core file, or the copy that gompd has made of a live process."""
 
     def __init__(self, path: str) -> None:
@@ -88,10 +89,6 @@ class Core:
                     with contextlib.suppress(elf.NotElf):
                         mapped = elf.Image(file.descriptor, segment.offset)
                         self._builds.add(mapped.fingerprint())
-
-    @property
-    def is_truncated(self) -> bool:
-        return self.size < self.full_size
 
     def has_lost(self, address: int, size: int) -> bool:
         """Tell whether any of the SIZE bytes at ADDRESS were left out."""

@@ -1,4 +1,4 @@
-# The little of ELF that gdb does not tell: program headers and build ids.
+# The little of ELF that gompd needs where it may lack libdw.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ NT_GNU_BUILD_ID, NT_FILE = 3, 0x46494C45
 # A core keeps this much of the start of each file that was mapped.
 HEADER_PAGE = 4096
 HEADER_SIZE = 64
-MAX_RPATH = 1 << 20
+MAX_RPATH = MAX_LOADED_TABLE = 1 << 20
 
 Segment = namedtuple("Segment", "type flags offset address file_size size")
 
@@ -196,12 +196,17 @@ class Image:
         for kind, offset, size, link in sections:
             if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
                 names = self.read(*sections[link][1:3])
-                if name not in names:
-                    continue
-                entry = "I4xQ8x" if self._wide else "II8x"
-                for index, address in self.rows(entry, offset, size):
-                    if address and names.startswith(name + b"\0", index):
-                        return address
+                if address := self._search(name, names, offset, size):
+                    return address
+        return None
+
+    def _search(self, name: bytes, names: bytes, table: int, size: int) -> int | None:
+        entry = "I4xQ8x" if self._wide else "II8x"
+        for index, address in self.rows(entry, table, size) if name in names else ():
+            if index >= len(names):
+                break
+            if address and names.startswith(name + b"\0", index):
+                return address
         return None
 
     def after_header(self) -> bytes:
@@ -222,6 +227,23 @@ class Image:
             return repr((self._entry, segments)).encode() + self.after_header()
         (size,) = struct.unpack_from(self._order + "I", page, found - 4)
         return page[found + len(marker) :][:size]
+
+
+class Loaded(Image):
+    """The library at BASE in the memory DESCRIPTOR of a process."""
+
+    def read(self, offset: int, size: int) -> bytes:
+        return os.pread(self.descriptor, size, self._base + offset)
+
+    def symbol(self, name: bytes) -> int | None:
+        self.segments = [each._replace(offset=each.address) for each in self.segments]
+        entries = self.dynamic()
+        # glibc adds BASE to these, on most machines.
+        strings, table = (
+            entries.get(t, 0) % self._base for t in (DT_STRTAB, DT_SYMTAB)
+        )
+        names = self.read(strings, min(entries.get(DT_STRSZ, 0), MAX_LOADED_TABLE))
+        return self._search(name, names, table, MAX_LOADED_TABLE)
 
 
 class File:

@@ -88,6 +88,12 @@ def gdb_program() -> str:
     return os.environ.get("GDB") or "gdb"
 
 
+def has_gdb() -> bool:
+    import shutil
+
+    return shutil.which(gdb_program()) is not None
+
+
 def python_command(module: str, function: str, *arguments: object) -> str:
     """Return the gdb command that calls FUNCTION of our MODULE with ARGUMENTS."""
     python_dir = os.path.dirname(os.path.dirname(os.path.abspath(gompd.__file__)))

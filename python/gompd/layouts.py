@@ -12,13 +12,19 @@ from gompd import elf, proc
 _distances: dict[tuple[bytes, bytes], int | None] = {}
 
 
-def _distance(paths: list[bytes]) -> int | None:
-    """Return how far the table lies from the start of the first of PATHS there is."""
+def _distance_in(image: elf.Image) -> int | None:
+    address = image.symbol(b"gompd_layout")
+    return int(address - image.of_type(elf.PT_LOAD)[0].address) if address else None
+
+
+def _distance(home: bytes, start: int, paths: list[bytes]) -> int | None:
+    """Return how far the table lies from START, where one of PATHS is loaded."""
     for path in paths:
         with contextlib.suppress(OSError, elf.NotElf), elf.File(path) as image:
-            address = image.symbol(b"gompd_layout")
-            start = image.of_type(elf.PT_LOAD)[0].address if address else 0
-            return int(address - start) if address else None
+            return _distance_in(image)
+    # The file has been deleted or replaced.
+    with contextlib.suppress(OSError, elf.NotElf), open(home + b"/mem", "rb") as memory:
+        return _distance_in(elf.Loaded(memory.fileno(), start))
     return None
 
 
@@ -33,13 +39,14 @@ def of_process(pid: int) -> list[int]:
             span, _, offset, device, inode, path = line.rstrip(b"\n").split(None, 5)
             if int(offset, 16) != 0:
                 continue
+            start = int(span.partition(b"-")[0], 16)
             if (device, inode) not in _distances:
                 # In a container the path is the process's, and in a chroot ours.
                 paths = [home + b"/root" + path, path]
                 _distances[device, inode] = _distance(
-                    [home + b"/exe"] if path == program else paths
+                    home, start, [home + b"/exe"] if path == program else paths
                 )
             distance = _distances[device, inode]
             if distance is not None:
-                found.append(int(span.partition(b"-")[0], 16) + distance)
+                found.append(start + distance)
     return found

@@ -2,10 +2,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 import contextlib
+import difflib
 import functools
 import json
 import os
 import re
+import resource
 import shlex
 import signal
 import subprocess
@@ -21,6 +23,10 @@ PATIENCE = 120
 
 # Sleep in every wait, and keep cores small.
 QUIET = {"GOMP_SPINCOUNT": "0", "OMP_STACKSIZE": "1M", "MALLOC_ARENA_MAX": "1"}
+
+# One host each.
+GDB_ALONE = {"GOMPD_HOST": "gdb"}
+NO_GDB = {"GDB": "", "PATH": "/nonexistent"}
 
 # In crash-in-task.c, repeat the fault until the task's creator has come to rest.
 RUN_TO_CRASH_IN_TASK = (
@@ -65,6 +71,10 @@ def execute(*command, env=None, **options):
 
 def gompd(*arguments, **options):
     return execute(GOMPD, *arguments, **options)
+
+
+def has_libdw():
+    return (RUNTIME_DIR / "gompd-look.so").exists()
 
 
 def compiler_for(source):
@@ -203,13 +213,54 @@ def in_gdb(target, *commands, env=None, start=(GOMPD, "gdb", "-nx")):
     return parts[1:-1]
 
 
-def why_with_status(*target):
-    result = gompd("why", *map(str, target))
+def gcore(pid, name):
+    in_gdb(pid, f"gcore {name}")
+    return Path(name)
+
+
+def _allow_cores():
+    resource.setrlimit(
+        resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2
+    )
+
+
+def kernel_core(program, name, kill_with=None, contents="0x33", arguments=()):
+    """Return the core that the kernel writes of PROGRAM, if it writes one here."""
+    directory = Path(name)
+    directory.mkdir()
+    with running(
+        *(GOMPD, "run", program, *arguments),
+        cwd=directory,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=_allow_cores,
+    ) as process:
+        if kill_with:
+            wait_until(lambda: Path(f"/proc/{process.pid}/exe").resolve() == program)
+            settle(process.pid)
+            Path(f"/proc/{process.pid}/coredump_filter").write_text(contents)
+            process.send_signal(kill_with)
+        process.wait()
+    return next(directory.iterdir(), None)
+
+
+def why_with_status(*target, **options):
+    result = gompd("why", *map(str, target), **options)
     return f"{result.stdout}{result.stderr}status {result.returncode}\n"
 
 
 def why_json(*target, **options):
     return json.loads(gompd("why", "--json", *map(str, target), **options).stdout)
+
+
+def agree(name, *target):
+    """Check that libdw and gdb give the same report on TARGET."""
+    texts = [
+        json.dumps(why_json(*target, env={"GOMPD_HOST": host}), indent=1).splitlines()
+        for host in ("libdw", "gdb")
+    ]
+    differences = "\n".join(difflib.unified_diff(*texts, "libdw", "gdb", lineterm=""))
+    is_report = any('"summary"' in line for line in texts[0])
+    check(f"{name}: both hosts agree", is_report and not differences, differences)
 
 
 def write_source(name, text):

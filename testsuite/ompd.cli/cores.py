@@ -3,10 +3,8 @@
 
 import os
 import re
-import resource
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 from as_user import (
@@ -15,8 +13,9 @@ from as_user import (
     build,
     check,
     execute,
+    gcore,
     hung,
-    in_gdb,
+    kernel_core,
     running,
     settle,
     shows,
@@ -36,41 +35,9 @@ def refuses(name, text, pattern):
     shows(name, text, rf"\Agompd: .*{pattern}.*\nstatus 2\n\Z")
 
 
-def gcore(pid, name):
-    in_gdb(pid, f"gcore {name}")
-    return Path(name)
-
-
 def cut(core, size):
     Path("cut.core").write_bytes(core.read_bytes()[:size])
     return "cut.core"
-
-
-def allow_cores():
-    resource.setrlimit(
-        resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2
-    )
-
-
-def kernel_core(program, name, kill_with=None, contents="0x33"):
-    """Return the core that the kernel writes of PROGRAM, if it writes one here."""
-    directory = Path(name)
-    directory.mkdir()
-    with running(
-        GOMPD,
-        "run",
-        program,
-        cwd=directory,
-        stderr=subprocess.DEVNULL,
-        preexec_fn=allow_cores,
-    ) as process:
-        if kill_with:
-            wait_until(lambda: Path(f"/proc/{process.pid}/exe").resolve() == program)
-            settle(process.pid)
-            Path(f"/proc/{process.pid}/coredump_filter").write_text(contents)
-            process.send_signal(kill_with)
-        process.wait()
-    return next(directory.iterdir(), None)
 
 
 program = build("lock-cycle.c", "-O0")

@@ -4,10 +4,12 @@
 from pathlib import Path
 
 from as_user import (
+    GDB_ALONE,
     RUNTIME_DIR,
     SCENARIOS,
     build,
     execute,
+    has_libdw,
     hung,
     in_gdb,
     running,
@@ -64,15 +66,18 @@ for style in ("sha1", "none"):
         text = why_with_status(process.pid)
         shows(f"id {style}: a process as it was", text, DEADLOCK, never=["Note"])
         make_library(library, link, "-O2")
-        shows(
-            f"id {style}: a process whose library was rebuilt",
-            why_with_status(process.pid),
-            DEADLOCK,
-            r"^Note: stacks may be wrong.*libuser\.so",
-        )
+        name = f"id {style}: a process whose library was rebuilt"
+        text = why_with_status(process.pid, env=GDB_ALONE)
+        shows(f"{name}, in gdb", text, DEADLOCK, r"^Note: stacks may be wrong.*libuser")
+        if has_libdw():
+            shows(name, why_with_status(process.pid), DEADLOCK, never=["Note"])
+
         make_library(runtime, link, "-Wl,-soname,libgomp.so.1")
+        name = f"id {style}: a process whose runtime was replaced"
         shows(
-            f"id {style}: a process whose runtime was replaced",
-            why_with_status(process.pid),
+            f"{name}, in gdb",
+            why_with_status(process.pid, env=GDB_ALONE),
             r"\Agompd: .*libgomp.*replaced.*--sysroot.*\nstatus 2\n\Z",
         )
+        if has_libdw():
+            shows(name, why_with_status(process.pid), DEADLOCK, never=["Note"])

@@ -8,11 +8,13 @@ from pathlib import Path
 from as_user import (
     LEVELS,
     RUNTIME_DIR,
+    agree,
     at,
     build,
     build_hangs,
     build_library,
     gompd,
+    has_libdw,
     hung,
     in_gdb,
     shows,
@@ -137,6 +139,9 @@ MANGLED = ("_omp_fn", "_Z", "_MOD_", "MAIN__")
 def why(*command, **options):
     with hung(*command, **options) as pid:
         result = gompd("why", str(pid))
+        # Where a thread never rests, two looks differ.
+        if has_libdw() and not options.get("restless"):
+            agree(" ".join(Path(word).name for word in command), pid)
     return result.stdout + result.stderr
 
 
@@ -152,7 +157,9 @@ for level in LEVELS:
             text = why(program, case, *arguments, **ways)
             shows(f"{case} {level}", text, *patterns, never=MANGLED)
     for case, patterns in CRASHES.items():
-        _, text = in_gdb(["--args", program, case], "run", "omp why")
+        _, text, _ = in_gdb(["--args", program, case], "run", "omp why", "gcore core")
+        if has_libdw():
+            agree(f"{case} {level}", program, "core")
         shows(f"{case} {level}", text, *patterns, never=MANGLED)
     for source, patterns in NAMES.items():
         program = build(source, level, name=f"{source}{level}")
@@ -160,15 +167,20 @@ for level in LEVELS:
             shows(f"{source} {level}", why(program), *patterns, never=MANGLED)
     program = build("escaping-exception.cc", level)
     if program is not None:
+        _, text, _ = in_gdb([program], "run", "omp why", "gcore core")
+        if has_libdw():
+            agree(f"an exception {level}", program, "core")
         shows(
             f"an exception leaves a region {level}",
-            in_gdb([program], "run", "omp why")[1],
+            text,
             r"\ACrash: .*\(uncaught C\+\+ exception\) in \S*operator\(\) at "
             + at("escaping-exception.cc", "cells.at"),
             r"#\d+ +for_all<.*> \[parallel region",
             r"Catch it\s+inside",
             never=MANGLED,
         )
+
+Path("core").unlink()
 
 extension = build_library("python-callback.c", "-O2")
 script = f"import ctypes; ctypes.PyDLL('{extension}').train()"

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from as_user import (
     LEVELS,
+    NO_GDB,
+    agree,
     at,
     build,
     check,
     gompd,
+    has_libdw,
     hung,
     in_gdb,
     shows,
@@ -143,8 +146,16 @@ def examine(source, level, kind, status, patterns):
     else:
         with hung(program, forks=kind == "forked-child") as pid:
             tells(f"{name} live", gompd("why", str(pid)), status, patterns)
+            if has_libdw():
+                result = gompd("why", str(pid), env=NO_GDB)
+                tells(f"{name} live, with no gdb", result, status, patterns)
+                agree(f"{name} live", pid)
             data, _ = in_gdb(pid, *save)
     tells(f"{name} core", gompd("why", program, core), status, patterns)
+    if has_libdw():
+        result = gompd("why", core, env=NO_GDB)
+        tells(f"{name} core, with no gdb", result, status, patterns)
+        agree(f"{name} core", program, core)
     core.unlink()
     report = json.loads(data)
     first = report["findings"][0]

@@ -13,7 +13,7 @@ USAGE = """\
 Usage: gompd run [--report DIR] PROGRAM [ARGS...]
        gompd why [--json] PID...
        gompd why [--json] DIR
-       gompd why [--json] [--sysroot DIR] PROGRAM CORE
+       gompd why [--json] [--sysroot DIR] [PROGRAM] CORE
        gompd gdb [GDB-ARGS...]
        gompd offload-flags
 
@@ -27,7 +27,7 @@ Explain why an OpenMP program built with GCC hangs or crashed.
 
 "gompd why" exits with 0 if nothing is proven, 1 if the program is stuck or
 has crashed, and 2 if it could not look or lacked memory that it needed.
-The variable GDB picks another gdb.
+The variable GDB picks another gdb, and GOMPD_HOST=gdb has that do all looking.
 See also "gompd COMMAND --help" and "man gompd".
 """
 

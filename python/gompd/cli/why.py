@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-# People wait for "gompd why PID", so it loads nothing slow before gdb has started.
+# People wait for "gompd why PID", so it loads nothing slow before the look has begun.
 import _signal
 import contextlib
 import os
@@ -34,7 +34,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(
         prog="gompd why",
-        usage="gompd why [OPTIONS] PID...\n       gompd why [OPTIONS] PROGRAM CORE\n"
+        usage="gompd why [OPTIONS] PID...\n       gompd why [OPTIONS] [PROGRAM] CORE\n"
         "       gompd why [--json] DIR",
         description="Explain why an OpenMP program hangs or crashed.  "
         "A process is left as it was.",
@@ -102,21 +102,20 @@ def _merge(targets: list[str], timeout: float) -> Merge:
     return merge
 
 
-def _look(options: argparse.Namespace) -> Record:
-    how = look.Options(options.json, options.timeout, options.sysroot)
-    targets = options.targets
+def _subject(targets: list[str], sysroot: str | None) -> subjects.Subject:
     if _is_one_pid(targets):
-        return look.at(subjects.process(int(targets[0])), how)
+        return subjects.process(int(targets[0]), sysroot)
     # As gdb takes them.
     if _is_one_pid(targets[1:]) and not os.path.lexists(targets[1]):
         subjects.check_program(int(targets[1]), targets[0])
-        return look.at(subjects.process(int(targets[1])), how)
+        return subjects.process(int(targets[1]), sysroot)
     if len(targets) == 2:
-        return look.at(subjects.core(*targets), how)
+        return subjects.core(targets[0], targets[1], sysroot)
+    if len(targets) == 1 and os.path.lexists(targets[0]):
+        return subjects.core(None, targets[0], sysroot)
     raise CannotLook(
-        'name a process by its id, "gompd why PID", '
-        'a directory of reports, "gompd why DIR", '
-        'or a program and its core file, "gompd why PROGRAM CORE".'
+        'name a process by its id, "gompd why PID", a core file, "gompd why CORE", '
+        'or a directory of reports, "gompd why DIR".'
     )
 
 
@@ -157,7 +156,8 @@ def _explain(options: argparse.Namespace) -> int:
             merged = _merge(options.targets, options.timeout)
             _write(merged.text(options.json))
             return merged.status()
-        answer = _look(options)
+        subject = _subject(options.targets, options.sysroot)
+        answer = look.at(subject, options.timeout, options.json)
     except CannotLook as error:
         if options.json:
             _tell(report.failure(error), True)
@@ -172,6 +172,6 @@ def main(arguments: list[str]) -> int:
     # Ignored, it would lose us the exit status of what we start.
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     if _is_one_pid(arguments):
-        how = look.Options(full=False, timeout=DEFAULT_TIMEOUT)
-        return _tell(look.at(subjects.process(int(arguments[0])), how), as_json=False)
+        subject = subjects.process(int(arguments[0]))
+        return _tell(look.at(subject, DEFAULT_TIMEOUT, full=False), as_json=False)
     return _explain(_parse(arguments))

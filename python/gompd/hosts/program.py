@@ -10,7 +10,7 @@ from collections import namedtuple
 from collections.abc import Iterator, Sequence
 
 from gompd import elf, proc, runtime_symbols
-from gompd.core import Core
+from gompd.dump import Dump
 from gompd.model import code
 from gompd.model.code import Frame, Module
 
@@ -29,6 +29,10 @@ Registers = namedtuple(
 EM_X86_64, EM_AARCH64 = 62, 183
 STACK_POINTERS = {EM_X86_64: 7, EM_AARCH64: 31}
 PROGRAM_COUNTERS = {EM_X86_64: 16, EM_AARCH64: 32}
+
+# native/watch.c, and where it has the thread and the signal that it holds back.
+WATCH_LIBRARY = "gompd-watch"
+HELD_SIGNAL = "gompd_caught_lwp", "gompd_caught_signal"
 
 # Intel's runtime is a relative of LLVM's, and differs by its name.
 _MARK_OF_LLVM, _NAME_OF_INTEL = "__kmpc_fork_call", "libiomp"
@@ -79,7 +83,7 @@ class Program:
     # ELF's number for it, or 0.
     machine: int
     # The core file or the copy that is read, if any.
-    core: Core | None
+    core: Dump | None
     # Whether /proc describes the process.
     is_live: bool
     has_sysroot: bool

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import gompd
 from gompd import CannotLook, words
 from gompd.binding import header
-from gompd.core import Core
+from gompd.dump import Dump
 from gompd.hosts.program import STACK_POINTERS, Program
 from gompd.model.code import Module
 
@@ -86,7 +86,7 @@ def why_none(program: Program) -> str:
     )
 
 
-def _truncation(dump: Core) -> str:
+def _truncation(dump: Dump) -> str:
     return (
         f"the core file is truncated, at {words.byte_size(dump.size)} of "
         f'{words.byte_size(dump.full_size)}; check "ulimit -c" and the disk, '

@@ -8,7 +8,7 @@ import re
 
 from gompd.hosts.program import Program
 from gompd.hosts.spelling import is_outlined, source_name
-from gompd.model.code import Site
+from gompd.model.code import Module, Site
 
 _RUNTIME_NAME = re.compile(r"(GOMP|GOACC|gompd?|goacc|ompd?)_")
 
@@ -19,11 +19,15 @@ class Sites:
         self.is_runtime = functools.cache(self._is_runtime)
         self._function_name = functools.cache(self._find_function_name)
 
+    def is_only_runtime(self, module: Module) -> bool:
+        is_named_so = not module.is_program and "omp" in module.name
+        return is_named_so and module in self.program.runtimes
+
     def _is_runtime(self, address: int) -> bool:
         module = self.program.module_at(address)
         if module is None or module not in self.program.runtimes:
             return False
-        if not module.is_program and "omp" in module.name:
+        if self.is_only_runtime(module):
             return True
         # The runtime is linked into something else.
         file = self.program.line_at(address)[0]

@@ -41,5 +41,7 @@ def _without_result(name: str) -> str:
 def source_name(symbol: str) -> str:
     """Return the name that the programmer gave to the linker's SYMBOL."""
     name = _without_result(_without_parameters(_CLONE.sub("", symbol))) or symbol
+    # glibc calls its own routines by such aliases.
+    name = name.removeprefix("__GI_")
     member = _MODULE_MEMBER.match(name)
     return f"{member[1]}::{member[2]}" if member else name

@@ -1,4 +1,4 @@
-# The looks that the watcher owes.  gdb does one at a time, and holds nobody up.
+# The looks that the watcher owes.  They are done one at a time, and hold nobody up.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from gompd.jobs.family import Member
 
 TYPE_CHECKING = False  # A healthy job's watcher never needs these.
 if TYPE_CHECKING:
-    from gompd.looks.look import Look
+    from gompd.looks.child import Look
     from gompd.looks.subjects import Subject
 
 _LOOK_SECONDS = 300
@@ -35,7 +35,7 @@ class _Entry:
         if self.subject is None:
             if not self.member.is_alive():
                 raise CannotLook(ENDED_FIRST)
-            self.subject = subjects.process(self.member.pid, since)
+            self.subject = subjects.process(self.member.pid, is_once=True, since=since)
         return self.subject
 
 
@@ -81,12 +81,10 @@ class Backlog:
 
         try:
             if self._look is None:
-                self._look = look.Look(
-                    entry.copy(), look.Options(timeout=_LOOK_SECONDS)
-                )
+                self._look = look.start(entry.copy())
                 self._deadline = time.monotonic() + _LOOK_SECONDS
             if self._look.is_over(0) or time.monotonic() > self._deadline:
-                return self._look.report(0)
+                return self._look.result(0, _LOOK_SECONDS)
         except (CannotLook, OSError) as error:
             is_unseen = entry.subject is None and not entry.member.is_alive()
             return report.failure(ENDED_FIRST if is_unseen else error)

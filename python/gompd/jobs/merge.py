@@ -137,7 +137,7 @@ class Merge:
     def add_process(self, pid: int, timeout: float) -> None:
         known = reports.circumstances(pid, ranks.of_process(pid), "asked")
         try:
-            record = look.at(subjects.process(pid), look.Options(timeout=timeout))
+            record = look.at(subjects.process(pid), timeout)
         except Interrupted:
             raise
         except CannotLook as error:

@@ -72,7 +72,7 @@ class Reporter:
             if is_crash or not (member.has_crashed or (vigil and vigil.is_hopeless)):
                 known[member] = self.look(member, reason, notice)
                 member.has_crashed = is_crash
-        # SIGKILL may come sooner than gdb, so first write what is known.
+        # SIGKILL may come sooner than the report, so first write what is known.
         for member, facts in known.items():
             if is_crash or not member.has_report:
                 self.save(member, {**report.failure(ENDED_FIRST), **facts})

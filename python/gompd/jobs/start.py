@@ -7,7 +7,6 @@ import _signal
 import contextlib
 import ctypes
 import os
-import shutil
 import socket
 
 import gompd
@@ -33,7 +32,7 @@ def _warn_of_trouble(directory: str) -> None:
         complain(f"cannot write in {directory}; allow that, or get no report.")
     elif (disk := os.statvfs(directory)).f_blocks and not disk.f_bavail:
         complain(f"{directory} is full; make room, or get no report.")
-    if shutil.which(launch.gdb_program()) is None:
+    if not (launch.has_gdb() or os.path.exists(f"{gompd.runtime_dir}/gompd-look.so")):
         complain(f"reports need {launch.gdb_program()}{launch.GDB_HINT}.")
 
 

@@ -21,6 +21,12 @@ _HURRY_SECONDS, _GIVE_UP_SECONDS, _ATTEMPT_SECONDS = 0.06, 0.28, 0.15
 _TURN_SECONDS, _TRACER_SECONDS = 30, 1
 _COPIER = "gompd-copy"
 
+# The copier's options.
+VARIABLES, BEFORE_END = "-v", ["-e"]
+FOR_QUESTIONS = [VARIABLES, "-wharmless"]
+FOR_GDB = [VARIABLES, "-wall", *BEFORE_END]
+_MAX_LISTED = 4096
+
 _FAILURES = {
     errno.ESRCH: "process {} has ended; look at its core file, if any.",
     errno.ETIMEDOUT: "a thread of process {} is in a wait in the kernel that nothing "
@@ -30,6 +36,12 @@ _FAILURES = {
     'had been read; look again, or make a core file with "gcore".',
 }
 _FAILURES[-_signal.SIGXFSZ] = _FAILURES[errno.EFBIG]
+
+
+def waking(lwps: list[int]) -> list[str]:
+    """Return the options that stop those of LWPS that would not notice."""
+    is_long = len(lwps) > _MAX_LISTED
+    return ["-wharmless" if is_long else f"-w,{','.join(map(str, lwps))},"]
 
 
 def await_turn(pid: int) -> None:
@@ -62,10 +74,10 @@ def _oversee(pid: int, hurry: int, release: int, since: float | None) -> bool:
                 return False
 
 
-def _attempt(pid: int, copy: int, since: float | None) -> int:
+def _attempt(pid: int, copy: int, options: list[str], since: float | None) -> int:
     """Have the copier write to COPY, and return its exit status."""
     program = f"{gompd.runtime_dir}/{_COPIER}"
-    command = [program, *map(str, (pid, *layouts.of_process(pid)))]
+    command = [program, *options, *map(str, (pid, *layouts.of_process(pid)))]
     hurry, release = os.pipe(), os.pipe()
     with contextlib.ExitStack() as cleanup:
         for descriptor in (*hurry, release[0]):
@@ -96,12 +108,12 @@ def _attempt(pid: int, copy: int, since: float | None) -> int:
     return os.waitstatus_to_exitcode(status)
 
 
-def take(pid: int, copy: int, since: float | None = None) -> None:
+def take(pid: int, copy: int, options: list[str], since: float | None) -> None:
     """Write to COPY a core of PID.  A signal may have waited for it SINCE a time."""
     # Another look can win the race for the process, and be over before we ask.
     for _ in range(20):
         await_turn(pid)
-        status = _attempt(pid, copy, since)
+        status = _attempt(pid, copy, options, since)
         if status != errno.EPERM:
             break
     if status in (errno.EPERM, errno.EACCES):

@@ -1,4 +1,4 @@
-# What gdb is to look at: a core file, or the copy of a live process.
+# What is to be looked at: a core file, or the copy of a live process.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
@@ -7,27 +7,70 @@ import contextlib
 import os
 
 import gompd
-from gompd import CannotLook, elf, launch, proc, words
-from gompd.core import Core
-from gompd.looks import copy
+from gompd import CannotLook, elf, launch, proc
+from gompd.hosts.native import library
+from gompd.looks import copy, packed
 
-# Where gdb finds the copy of a live process.
-COPY_DESCRIPTOR = 4
+
+def has_libdw() -> bool:
+    """Tell whether the native host is there, and the user has not asked for gdb."""
+    host = os.environ.get("GOMPD_HOST", "").strip().lower()
+    if host not in ("", "gdb", "libdw"):
+        raise CannotLook(
+            f'GOMPD_HOST is "{host}"; set it to gdb or libdw, or unset it.'
+        )
+    is_there = host != "gdb" and library.load() is not None
+    if host == "libdw" and not is_there:
+        raise CannotLook(
+            "gompd was built without libdw, or cannot load it; unset GOMPD_HOST."
+        )
+    return is_there
 
 
 class Subject:
-    """gdb's ARGUMENTS and SYSROOT, with a COPY to open or a PID to attach to."""
+    """The open CORE of PROGRAM, whose files are under ROOT.
 
-    def __init__(self, arguments: list[str], sysroot: str | None = None) -> None:
-        self.arguments = arguments
-        self.sysroot = sysroot
-        self.copy: int | None = None
+    With a PID, that is a copy of the process at HOME; gdb attaches if there is none.
+    """
+
+    def __init__(self, program: str | None, sysroot: str | None) -> None:
+        if sysroot is not None and (not os.path.isdir(sysroot) or "\n" in sysroot):
+            raise CannotLook(f"the sysroot {sysroot} is not a directory.")
+        self.program = program
+        self.root = "" if sysroot is None else launch.absolute(sysroot)
+        self.core: int | None = None
         self.pid: int | None = None
+        self.core_name = self.home = ""
+        self.is_for_libdw = has_libdw()
+        # Its copy has all that gdb needs, and no other is to be taken.
+        self._is_final = False
+
+    def take_copy(self, options: list[str], since: float | None = None) -> None:
+        assert self.pid is not None
+        new = os.memfd_create("copy")
+        try:
+            copy.take(self.pid, new, options, since)
+        except BaseException:
+            os.close(new)
+            raise
+        self.close()
+        self.core, self._is_final = new, copy.VARIABLES in options
+
+    def copy_again(self, to_wake: list[int] | None = None) -> bool:
+        """Take a copy with the registers of TO_WAKE, or else with all that gdb needs.
+
+        Tell whether that was done.
+        """
+        if self.pid is not None and not self._is_final:
+            with contextlib.suppress(CannotLook):
+                self.take_copy(copy.waking(to_wake) if to_wake else copy.FOR_QUESTIONS)
+                return True
+        return False
 
     def close(self) -> None:
-        if self.copy is not None:
-            os.close(self.copy)
-            self.copy = None
+        if self.core is not None:
+            os.close(self.core)
+            self.core = None
 
 
 def _is_same_file(one: str, other: str) -> bool:
@@ -42,8 +85,16 @@ def _has_own_files(home: str) -> bool:
     return not all(_is_same_file(f"{home}/{p}", f"/proc/self/{p}") for p in parts)
 
 
-def process(pid: int, since: float | None = None) -> Subject:
-    """Copy the process that PID or its thread belongs to.  See copy.take."""
+def process(
+    pid: int,
+    sysroot: str | None = None,
+    is_once: bool = False,
+    since: float | None = None,
+) -> Subject:
+    """Copy the process that PID or its thread belongs to.
+
+    IS_ONCE says that a second copy would come too late.  For SINCE, see copy.take.
+    """
     status = proc.fields(f"/proc/{pid}/status")
     if not status:
         raise CannotLook(
@@ -56,19 +107,20 @@ def process(pid: int, since: float | None = None) -> Subject:
     with contextlib.suppress(OSError):
         if _is_same_file(program, path := os.readlink(program)):
             program = path
-    subject = Subject([f"--se={program}"])
+    subject = Subject(program, sysroot)
+    subject.pid, subject.home = pid, home
     if elf.differ_in_machine(program, f"{gompd.runtime_dir}/libgomp.so.1"):
         copy.await_turn(pid)
-        subject.pid = pid
+        subject.is_for_libdw = False
         return subject
-    subject.arguments.append(f"--core=/proc/self/fd/{COPY_DESCRIPTOR}")
-    subject.sysroot = f"{home}/root" if _has_own_files(home) else None
-    subject.copy = os.memfd_create("copy")
-    try:
-        copy.take(pid, subject.copy, since)
-    except BaseException:
-        subject.close()
-        raise
+    if sysroot is None and _has_own_files(home):
+        subject.root = f"{home}/root"
+    if not subject.is_for_libdw:
+        subject.take_copy(copy.FOR_GDB, since)
+    elif is_once:
+        subject.take_copy(copy.FOR_QUESTIONS + copy.BEFORE_END * bool(since), since)
+    else:
+        subject.take_copy([])
     return subject
 
 
@@ -91,37 +143,24 @@ def _found(program: str) -> str:
     return shutil.which(program) or program
 
 
-def _check_files(program: str, core_path: str) -> None:
-    path = program
+def _checked(program: str) -> str:
     try:
         with elf.File(program) as image:
             if image.type == elf.ET_CORE:
                 raise CannotLook(
                     f"{program} is a core file; name the program first, then the core."
                 )
-        path = core_path
-        core = Core(core_path)
     except OSError as error:
-        raise CannotLook(f"cannot read {path}: {error.strerror}.") from None
+        raise CannotLook(f"cannot read {program}: {error.strerror}.") from None
     except elf.NotElf:
         raise CannotLook(
-            f"{path} is not an ELF program; for a script, name its interpreter."
-            if path == program
-            else f"{path} is not a core file; if it is compressed, unpack it first."
+            f"{program} is not an ELF program; for a script, name its interpreter."
         ) from None
-    if not core.is_core:
-        raise CannotLook(f'{core_path} is not a core file; "gcore PID" makes one.')
-    if not core.has_registers:
-        raise CannotLook(
-            f"{core_path} is truncated at {words.byte_size(core.size)} and has lost "
-            'its list of threads; check "ulimit -c" and the disk, and dump it again.'
-        )
+    return os.path.realpath(launch.absolute(program))
 
 
-def core(program: str, path: str) -> Subject:
-    """Return the core file that PROGRAM left at PATH."""
-    program = _found(program)
-    _check_files(program, path)
-    return Subject(
-        [f"--se={launch.absolute(program)}", f"--core={launch.absolute(path)}"]
-    )
+def core(program: str | None, path: str, sysroot: str | None) -> Subject:
+    """Return the core file at PATH.  Without PROGRAM, the core tells which that is."""
+    subject = Subject(None if program is None else _checked(_found(program)), sysroot)
+    subject.core, subject.core_name = packed.open_core(path), path
+    return subject

@@ -1,4 +1,4 @@
-# The half of "gompd why" that runs inside gdb.  looks/look.py is the other.
+# The half of "gompd why" that runs inside gdb.  looks/gdb_child.py is the other.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import gdb
 import gompd
 from gompd import CannotLook, proc, report
 from gompd.explain import why
+from gompd.hosts import questions
 from gompd.hosts.gdb import debugger, process
 
 
@@ -35,7 +36,7 @@ def _attach(pid: int) -> None:
         _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGTERM])
 
 
-def _look(pid: int | None, full: bool) -> report.Record:
+def _look(pid: int | None, task: report.Record) -> report.Record:
     if pid is not None:
         _attach(pid)
     elif not gdb.selected_inferior().threads():
@@ -44,17 +45,25 @@ def _look(pid: int | None, full: bool) -> report.Record:
             "for one from another kind of machine, set GDB=gdb-multiarch."
         )
     with process.examine(process.FINDINGS) as seen:
-        return why.make_report(seen, full)
+        if "questions" not in task:
+            return why.make_report(seen, task["full"])
+        if seen.notes() and seen.host.is_live:
+            raise CannotLook("gdb lacks the files that the process has loaded.")
+        return {"answers": questions.answers(seen, task["questions"])}
 
 
-def answer(runtime_dir: str, descriptor: int, pid: int | None, full: bool) -> None:
-    """Write to DESCRIPTOR the report on process PID, or on gdb's core file.
+def answer(runtime_dir: str, descriptor: int, pid: int | None) -> None:
+    """Look at process PID, or at gdb's core file, for the task in DESCRIPTOR.
 
+    That is a report, or the answers to questions.  They follow the task's line.
     On every other way out, gdb detaches by itself.
     """
     gompd.runtime_dir = runtime_dir
+    with open(descriptor, "rb", closefd=False) as file:
+        file.seek(0)
+        task = json.loads(file.readline())
     try:
-        result = _look(pid, full)
+        result = _look(pid, task)
     except CannotLook as error:
         result = {"error": str(error)}
     except (gdb.error, OSError) as error:

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 import gdb
 from gompd.hosts.gdb import debugger, modules, symbols
+from gompd.hosts.program import HELD_SIGNAL, WATCH_LIBRARY
 
-_LIBRARY = "gompd-watch"
-_LWP, _SIGNAL = "gompd_caught_lwp", "gompd_caught_signal"
+_LWP, _SIGNAL = HELD_SIGNAL
 _PID_SIZE = 4
 
 
@@ -36,6 +36,10 @@ def newest_frame() -> gdb.Frame:
             if module is None or not module.is_system:
                 break
             frame = frame.older()
-    if frame is not None and module is not None and module.name.startswith(_LIBRARY):
+    if (
+        frame is not None
+        and module is not None
+        and module.name.startswith(WATCH_LIBRARY)
+    ):
         return frame.older() or frame
     return gdb.newest_frame()

@@ -1,0 +1,22 @@
+# What any reader tells of a core file, or of the copy of a live process.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+
+class Dump:
+    # Its size, the size that it should have, and when it was made.
+    size: int
+    full_size: int
+    time: float
+    is_copy: bool
+    is_from_gdb: bool
+    # It is cut short in memory that the process could write to.
+    has_lost_data: bool
+
+    @property
+    def is_truncated(self) -> bool:
+        return self.size < self.full_size
+
+    def is_writable(self, address: int) -> bool:
+        raise NotImplementedError

@@ -1,0 +1,112 @@
+# Calling gompd-look.so, which native/look/ describes.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+from collections import namedtuple
+from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+
+import gompd
+
+Row = namedtuple("Row", "name file numbers")
+
+_MAX_REGISTERS, PROGRAM_COUNTER = 33, 16
+
+
+class _Row(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("file", c_char_p), ("numbers", c_uint64 * 6))
+
+
+class Registers(ctypes.Structure):
+    _fields_ = (
+        ("known", c_uint64),
+        ("values", c_uint64 * _MAX_REGISTERS),
+        ("thread_pointer", c_uint64),
+        ("system_call", c_uint64),
+    )
+
+    @property
+    def is_partial(self) -> bool:
+        """Tell whether the thread was left asleep."""
+        return bool(self.known != (2 << PROGRAM_COUNTER) - 1)
+
+
+_SIGNATURES = {
+    "open": (c_void_p, c_int, c_char_p, c_char_p, c_char_p),
+    "ask": (c_size_t, c_void_p, c_void_p, c_uint64, c_uint64, c_uint64, c_void_p),
+    "read": (c_bool, c_void_p, c_uint64, c_size_t, c_void_p),
+    "registers": (POINTER(Registers), c_void_p, c_size_t),
+    "context": (c_void_p, c_void_p, c_uint64),
+}
+
+
+@functools.cache
+def load() -> ctypes.CDLL | None:
+    """Return nothing if it was not built, or if this machine lacks libdw."""
+    try:
+        library = ctypes.CDLL(f"{gompd.runtime_dir}/gompd-look.so")
+    except OSError:
+        return None
+    for name, (result, *arguments) in _SIGNATURES.items():
+        routine = getattr(library, f"gompd_look_{name}")
+        routine.restype, routine.argtypes = result, arguments
+    return library
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8", "backslashreplace")
+
+
+@functools.cache
+def demangled(name: str) -> str:
+    if not name.startswith("_Z"):
+        return name
+    try:
+        demangle = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
+    except OSError:
+        return name
+    demangle.restype = c_char_p
+    result = demangle(name.encode(), None, None, None)
+    return _text(result) if result else name
+
+
+class Unreadable(Exception):
+    """The file is no core, or one that only gdb can read."""
+
+
+class Look:
+    """See gompd_look_open."""
+
+    def __init__(self, core: int, program: str | None, root: str, home: str) -> None:
+        library = load()
+        assert library is not None
+        self.library = library
+        paths = program and os.fsencode(program), os.fsencode(root), os.fsencode(home)
+        self._handle = library.gompd_look_open(core, *paths)
+        if not self._handle:
+            raise Unreadable
+
+    def ask(self, question: str, a: int = 0, b: int = 0, c: int = 0) -> list[Row]:
+        """Return the rows of gompd_look_QUESTION."""
+        rows, routine = POINTER(_Row)(), getattr(self.library, f"gompd_look_{question}")
+        count = self.library.gompd_look_ask(self._handle, routine, a, b, c, byref(rows))
+        return [Row(_text(r.name), _text(r.file), r.numbers[:]) for r in rows[:count]]
+
+    def definitions(self, name: str) -> list[int]:
+        text = ctypes.create_string_buffer(name.encode())
+        return [r.numbers[0] for r in self.ask("definitions", ctypes.addressof(text))]
+
+    def read(self, address: int, size: int) -> bytes | None:
+        data = ctypes.create_string_buffer(size)
+        is_read = self.library.gompd_look_read(self._handle, address, size, data)
+        return data.raw if is_read else None
+
+    def registers(self, thread: int) -> Registers:
+        found: Registers = self.library.gompd_look_registers(self._handle, thread)[0]
+        return found
+
+    def context(self, layout: int) -> c_void_p:
+        return c_void_p(self.library.gompd_look_context(self._handle, layout))

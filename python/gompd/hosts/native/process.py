@@ -1,0 +1,126 @@
+# The process that libdw has opened, as the model's host.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections.abc import Sequence
+
+from gompd import CannotLook, words
+from gompd.binding import queries
+from gompd.hosts import process, refusals
+from gompd.hosts.native.library import demangled
+from gompd.hosts.native.program import Program
+from gompd.hosts.questions import Questions
+from gompd.model import stitch
+from gompd.model.code import Frame, NativeThread
+from gompd.model.rows import Thread
+
+# gdb searches as many for one name.
+_MAX_THREADS = 3
+
+
+class _Runtime(queries.Runtime):
+    def __init__(self, host: Program, layout: int, cleanup: contextlib.ExitStack):
+        self._host, self._layout = host, layout
+        self.space, self.cleanup, self.known_icvs = ctypes.c_void_p(), cleanup, {}
+        self.free = host.look.library.free
+        context, result = host.look.context(layout), ctypes.byref(self.space)
+        if (
+            status := self.call("ompd_process_initialize", context, result)
+        ) != queries.OK:
+            raise self.unreadable(status)
+        self.release_later("ompd_rel_address_space_handle", self.space)
+
+    def call(self, routine: str, *arguments: object) -> int:
+        return int(getattr(self._host.look.library, routine)(*arguments))
+
+    def unreadable(self, status: int) -> Exception:
+        return refusals.unreadable(self._host, self._layout, status)
+
+
+class Process(process.Process):
+    """What takes the program's types to tell is left in QUESTIONS, for gdb."""
+
+    def __init__(self, host: Program, cleanup: contextlib.ExitStack) -> None:
+        self._host, self.questions = host, Questions()
+        # Why gdb has not answered those, if it was to.
+        self.trouble_with_gdb = ""
+        self._unnamed_locks: set[int] = set()
+        if host.main is not None and host.main.state == "missing":
+            raise CannotLook(
+                f"cannot find the program {host.path}; name it before the core file."
+            )
+        super().__init__(host.sites, host.tail_calls, process.FINDINGS, cleanup)
+
+    def open(self, layout: int, cleanup: contextlib.ExitStack) -> queries.Runtime:
+        return _Runtime(self._host, layout, cleanup)
+
+    def _frames_with_types(self, threads: Sequence[Thread]) -> list[tuple[int, Frame]]:
+        """Return those from THREADS to main, each after the index of its thread."""
+        return [
+            (segment.thread.native.handle, frame)
+            for thread in threads
+            for segment in stitch.stitched(self, thread)
+            if segment.thread is not None and segment.thread.native is not None
+            for frame in segment.frames
+            if frame.handle is not None and frame.site.is_own and frame.site.file
+        ]
+
+    def _name_in_place(self, address: int, frames: list[tuple[int, Frame]]) -> str:
+        """Name ADDRESS by the variable that holds it, if no pointer leads there."""
+        rows = self._host.look.ask("static", address)
+        below = [each for each in frames if each[1].sp <= address]
+        if below and not rows:
+            thread, frame = max(below, key=lambda each: each[1].sp)
+            rows = self._host.look.ask("local", thread, frame.handle.index, address)
+        return demangled(rows[0].name) + rows[0].file if rows else ""
+
+    def name_of(
+        self, address: int, threads: Sequence[Thread], is_lock: bool = False
+    ) -> str | None:
+        threads = threads[:_MAX_THREADS]
+        frames = self._frames_with_types(threads)
+        name = self._name_in_place(address, frames)
+        if frames and not name:
+            name = self.questions.name_of(address, threads, is_lock)
+            if is_lock and not name and not self.symbol_at(address):
+                self._unnamed_locks.add(address)
+        return name or self.sites.linker_name(address)
+
+    def name_of_range(self, start: int, size: int) -> str | None:
+        return self.questions.name_of_range(start, size) or self.sites.linker_name(
+            start
+        )
+
+    def arguments(self, thread: NativeThread, frame: Frame) -> list[tuple[str, str]]:
+        rows = self._host.look.ask("arguments", thread.handle, *frame.handle)
+        plain = [(row.name, row.file) for row in rows]
+        # gdb would take the registers that were not seen for zeros.
+        is_asleep = self._host.look.registers(thread.handle).is_partial
+        if is_asleep or all(row.numbers[0] for row in rows):
+            return plain
+        return self.questions.arguments(thread, frame) or plain
+
+    def notes(self) -> list[str]:
+        notes = super().notes()
+        rebuilt = [
+            module.path
+            for module in self._host.read_from_memory()
+            if not module.is_system and module not in self.runtimes
+        ]
+        if rebuilt:
+            notes.append(
+                f"lines are missing in {words.series(rebuilt)}, deleted or replaced "
+                "since the program started; root can still read the old file."
+            )
+        if self._unnamed_locks and not self.questions.are_answered:
+            notes.append(
+                "a lock is named by its address, as only gdb follows pointers to "
+                f"it; {self.trouble_with_gdb or self._how_to_ask_gdb()}."
+            )
+        return notes
+
+    def _how_to_ask_gdb(self) -> str:
+        return f'type "omp why" in "gompd gdb -p {self.pid}"'

@@ -1,0 +1,77 @@
+# The report from libdw, with a second copy or with gdb's help where that falls short.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from gompd import CannotLook, launch, report
+from gompd.explain import why
+from gompd.hosts.native.library import Unreadable
+from gompd.hosts.native.process import Process
+from gompd.hosts.native.program import Program
+from gompd.looks.child import Look
+from gompd.looks.subjects import Subject
+
+
+def _open(subject: Subject) -> Program:
+    assert subject.core is not None
+    given = subject.program if subject.pid is None else None
+    host = Program(subject.core, given, subject.root, subject.home)
+    if subject.program is None and host.main is not None:
+        subject.program = subject.root + host.path
+        # People move a program together with its core.
+        beside = os.path.join(os.path.dirname(subject.core_name), host.main.name)
+        if host.main.state in ("missing", "replaced") and os.path.isfile(beside):
+            subject.program = os.path.realpath(beside)
+            return _open(subject)
+    return host
+
+
+def _with_whole_stacks(subject: Subject) -> Program:
+    """Open SUBJECT, and wake those threads of which /proc has told too little."""
+    host = _open(subject)
+    lacking = [
+        thread.lwp
+        for thread in host.threads()
+        if thread.was_left_asleep and any(c.is_cut_short for c in thread.calls[-1:])
+    ]
+    return _open(subject) if lacking and subject.copy_again(lacking) else host
+
+
+def _ask_gdb(subject: Subject, process: Process) -> None:
+    from gompd.looks.gdb_child import Gdb
+
+    try:
+        task = {"questions": process.questions.asked()}
+        with contextlib.closing(Look(Gdb(subject, task))) as look:
+            process.questions.take_answers(look.result(None, None)["answers"])
+    except CannotLook as error:
+        process.trouble_with_gdb = str(error).rstrip(".")
+
+
+def _wants_gdb(subject: Subject, process: Process, record: report.Record) -> bool:
+    """gdb takes seconds, which only a process that is done for has to spare."""
+    is_done_for = subject.pid is None or any(map(report.is_proven, record["findings"]))
+    return is_done_for and bool(process.questions.asked())
+
+
+def make(subject: Subject, full: bool) -> report.Record | None:
+    """Return the report on SUBJECT, or nothing if only gdb can read that."""
+    # The process ends with the report, and so releases everything.
+    cleanup = contextlib.ExitStack()
+    try:
+        process = Process(_with_whole_stacks(subject), cleanup)
+    except Unreadable:
+        return None
+    record = why.make_report(process, full)
+    if not _wants_gdb(subject, process, record):
+        return record
+    if launch.has_gdb() and subject.copy_again():
+        process = Process(_open(subject), cleanup)
+        record = why.make_report(process, full)
+        if not _wants_gdb(subject, process, record):
+            return record
+    _ask_gdb(subject, process)
+    return why.make_report(process, full)
