@@ -30,20 +30,23 @@
   for (const uintptr_t *word = (block)->words; \
        word < (block)->words + BLOCK_SIZE / sizeof *word; word++)
 
-static bool
-read_and_take (void *process, ompd_addr_t address, size_t size, void *buffer)
-{
-  return take (process, address, size, buffer);
-}
-
-/* Take whatever libgompd reads of the runtime whose table is at LAYOUT.  */
+/* Take whatever libgompd reads of the threads, and of each runtime in the null
+   terminated list SYMBOLS.  It reads no more for being given their frames.  */
 
 void
-take_runtime (struct process *process, uint64_t layout)
+take_runtimes (struct process *process, char **symbols)
 {
-  ompd_address_space_context_t runtime = { layout, read_and_take, process };
-  with_snapshot (&runtime, GOMPD_REQUEST_FINDINGS | GOMPD_REQUEST_MAPPINGS,
-		 NULL, 0, NULL, NULL);
+  gompd_native_thread_t *threads = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < process->thread_count; i++)
+    *EXTEND (threads, count) = native_thread (process->threads[i].lwp,
+					      &process->threads[i].registers);
+  uint64_t flags = GOMPD_REQUEST_FINDINGS | GOMPD_REQUEST_MAPPINGS;
+  ompd_address_space_context_t context = { take, process, listed_symbol, "" };
+  with_snapshot (&context, flags, threads, count, NULL, NULL);
+  while ((context.symbols = *symbols++) != NULL)
+    with_snapshot (&context, flags, threads, count, NULL, NULL);
+  free (threads);
 }
 
 static unsigned long
@@ -126,11 +129,11 @@ take_modules (struct process *process)
 static uintptr_t
 stack_pointer (const struct process *process, const struct thread *thread)
 {
-  if (thread->state == ASLEEP)
-    return thread->sleep.stack_pointer;
+  if (thread->registers.known != 0)
+    return thread->registers.values[this_machine ()->stack_pointer];
   /* On any machine, the line ends with that and the program counter.  */
   char line[256];
-  read_thread_file (process, thread->lwp, "syscall", line, sizeof line);
+  read_thread_file (process->pid, thread->lwp, "syscall", line, sizeof line);
   char *end = strrchr (line, ' ');
   const char *start = end != NULL ? memrchr (line, ' ', end - line) : NULL;
   return start != NULL ? strtoull (start, NULL, 16) : 0;
@@ -173,7 +176,7 @@ take_newest_frames (struct process *process, const struct thread *thread,
     }
 
   /* After a fork, the main thread may be on a stack that glibc made.  */
-  uintptr_t record = thread->robust_list;
+  uintptr_t record = robust_list_of (lwp);
   take (process, record - BLOCK_SIZE, 2 * BLOCK_SIZE, NULL);
   const struct mapping *own = mapping_at (process, record);
   if (own != NULL && (lwp != process->pid || (own == current && sp < record)))

@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 
 /* This program's own header, from the linker.  */
@@ -34,13 +33,6 @@ add_note (FILE *notes, const char *owner, int type, const void *data,
   write_padded (notes, &header, sizeof header);
   write_padded (notes, owner, header.n_namesz);
   write_padded (notes, data, size);
-}
-
-static const struct machine *
-this_machine (void)
-{
-  bool is_wide = __ehdr_start.e_ident[EI_CLASS] == ELFCLASS64;
-  return is_wide ? machine_with_code (__ehdr_start.e_machine) : NULL;
 }
 
 static void
@@ -108,13 +100,13 @@ note_threads (struct process *process)
   for (size_t i = 0; i < process->thread_count; i++)
     {
       struct thread *thread = &process->threads[i];
-      syscall (SYS_get_robust_list, thread->lwp, &thread->robust_list,
-	       &(size_t){ 0 });
       if (thread->state == STOPPED)
 	note_stopped_thread (notes, thread);
       else
 	{
-	  recall_registers (process, thread);
+	  recall_registers (&thread->sleep, &thread->registers);
+	  thread->registers.thread_pointer
+	      = find_thread_pointer (thread->lwp, take, process);
 	  note_sleeping_thread (notes, thread);
 	}
     }

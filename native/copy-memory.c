@@ -15,7 +15,7 @@
 static FILE *
 open_file (const struct process *process, const char *name)
 {
-  FILE *file = open_thread_file (process, process->threads[0].lwp, name);
+  FILE *file = open_thread_file (process->pid, process->threads[0].lwp, name);
   if (file == NULL)
     fail (errno == ENOENT ? ESRCH : errno);
   return file;
@@ -137,11 +137,11 @@ take_block (struct process *process, uintptr_t address)
   return *EXTEND (process->blocks, process->block_count) = block;
 }
 
-/* Take the SIZE bytes at ADDRESS into the copy, and into BUFFER if there is
-   one.  Tell whether all could be read.  */
+/* Take the SIZE bytes at ADDRESS into the copy of PROCESS, and into BUFFER if
+   there is one.  Tell whether all could be read.  */
 
 bool
-take (struct process *process, uintptr_t address, size_t size, void *buffer)
+take (void *process, uint64_t address, size_t size, void *buffer)
 {
   for (size_t done = 0; done < size;)
     {

@@ -27,7 +27,7 @@ static bool
 has_ended (const struct process *process, pid_t lwp)
 {
   char text[256];
-  read_thread_file (process, lwp, "stat", text, sizeof text);
+  read_thread_file (process->pid, lwp, "stat", text, sizeof text);
   const char *name_end = strrchr (text, ')');
   return name_end == NULL || name_end[2] == 'Z' || name_end[2] == 'X';
 }
@@ -45,7 +45,7 @@ signal_set (const struct process *process, pid_t lwp, const char *name)
 {
   unsigned long long set = 0;
   char line[256];
-  FILE *file = open_thread_file (process, lwp, "status");
+  FILE *file = open_thread_file (process->pid, lwp, "status");
   if (file == NULL)
     return 0;
   while (fgets (line, sizeof line, file) != NULL)
@@ -105,7 +105,7 @@ may_sleep_on (const struct process *process, const struct thread *thread,
     return false;
   return (!(wakes_harmless || thread->wakes > 0
 	    || strstr (process->to_wake, listed))
-	  || would_notice_stop (process, thread));
+	  || would_notice_stop (process->pid, thread->lwp, &thread->sleep));
 }
 
 /* Decide on each thread that is unseen.  Tell whether there was any.  */
@@ -119,7 +119,9 @@ choose_threads (struct process *process)
       struct thread *thread = &process->threads[i];
       any |= thread->state == UNSEEN;
       if (thread->state == UNSEEN)
-	thread->state = find_asleep (process, thread) ? ASLEEP : TO_STOP;
+	thread->state = find_asleep (process->pid, thread->lwp, &thread->sleep)
+			    ? ASLEEP
+			    : TO_STOP;
       if (thread->state == ASLEEP
 	  && !may_sleep_on (process, thread, wakes_harmless))
 	thread->state = TO_STOP;
@@ -191,7 +193,8 @@ have_all_rested (struct process *process)
   for (size_t i = 0; i < process->thread_count; i++)
     {
       struct thread *thread = &process->threads[i];
-      if (thread->state == ASLEEP && !has_slept_on (process, thread))
+      if (thread->state == ASLEEP
+	  && !has_slept_on (process->pid, thread->lwp, &thread->sleep))
 	{
 	  thread->state = UNSEEN;
 	  thread->wakes++;

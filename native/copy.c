@@ -1,18 +1,21 @@
 /* The course of gompd-copy.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
-/* Usage: gompd-copy [-w THREADS] [-v] [-e] PID LAYOUT... > CORE
+/* Usage: gompd-copy [-w THREADS] [-v] [-e] PID RUNTIME... > CORE
      -w  Stop these sleeping threads too; see struct process.
      -v  Take the program's variables too.
      -e  The process may be about to end, so hold it until all is taken.
+   Each RUNTIME lists symbols, as listed_symbol in host.h takes them.
    Any input asks it to hurry.  It writes to standard error if a thread has
    stopped with a signal in hand, which /proc does not show as pending, and
    closes that once the process runs again.  */
 
 #include "copy.h"
+#include "host.h"
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Return ARRAY, which has COUNT elements of SIZE, with room for another.  */
@@ -24,28 +27,6 @@ grown (void *array, size_t count, size_t size)
   if (is_full && (array = reallocarray (array, 2 * count + 1, size)) == NULL)
     fail (ENOMEM);
   return array;
-}
-
-FILE *
-open_thread_file (const struct process *process, pid_t lwp, const char *name)
-{
-  char path[64];
-  snprintf (path, sizeof path, "/proc/%d/task/%d/%s", process->pid, lwp, name);
-  return fopen (path, "r");
-}
-
-/* Put the start of such a file into TEXT.  Tell whether it has any.  */
-
-bool
-read_thread_file (const struct process *process, pid_t lwp, const char *name,
-		  char *text, size_t size)
-{
-  FILE *file = open_thread_file (process, lwp, name);
-  ssize_t count = file != NULL ? read (fileno (file), text, size - 1) : 0;
-  if (file != NULL)
-    fclose (file);
-  text[count > 0 ? count : 0] = '\0';
-  return count > 0;
 }
 
 /* Does a signal wait for PROCESS?  Then only what a proof needs is copied.  */
@@ -77,6 +58,11 @@ main (int argc, char **argv)
   if (optind == argc)
     fail (EINVAL);
   process.pid = atoi (argv[optind]);
+  /* Only registers tell which function an unpatched libgomp has called.  */
+  for (int i = optind + 1; i < argc; i++)
+    if (!listed_symbol (argv[i], "gompd_layout")
+	&& strcmp (process.to_wake, "all") != 0)
+      process.to_wake = "harmless";
 
   /* All this is of one moment only if no sleeping thread has run meanwhile. */
   do
@@ -85,8 +71,7 @@ main (int argc, char **argv)
       hold_threads (&process);
       open_memory (&process);
       note_threads (&process);
-      for (int i = optind + 1; i < argc; i++)
-	take_runtime (&process, strtoull (argv[i], NULL, 0));
+      take_runtimes (&process, &argv[optind + 1]);
       take_stacks (&process);
     }
   while (!have_all_rested (&process));

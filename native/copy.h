@@ -12,7 +12,7 @@
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
 #include "copy-notes.h"
-#include "registers.h"
+#include "sleepers.h"
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,15 +25,6 @@
 /* Give ARRAY, which has COUNT elements, one more, and return that.  */
 #define EXTEND(array, count) \
   ((array) = grown (array, count, sizeof *(array)), &(array)[(count)++])
-
-/* What /proc shows of a thread that sleeps in a system call.  */
-struct sleep
-{
-  long call;
-  unsigned long arguments[6], stack_pointer, program_counter;
-  /* How often the thread has been given a CPU.  */
-  unsigned long turns;
-};
 
 struct thread
 {
@@ -51,9 +42,6 @@ struct thread
   int wakes;
   /* The signal that it was about to get when it stopped, or 0.  */
   int signal;
-  /* glibc keeps this list in its record of the thread, which tops each stack
-     that it makes.  */
-  uintptr_t robust_list;
   struct registers registers;
 };
 
@@ -100,17 +88,7 @@ struct process
 
 /* copy.c */
 extern void *grown (void *array, size_t count, size_t size);
-extern FILE *open_thread_file (const struct process *, pid_t lwp,
-			       const char *name);
-extern bool read_thread_file (const struct process *, pid_t lwp,
-			      const char *name, char *text, size_t size);
 extern bool must_hurry (void);
-
-/* copy-sleepers.c */
-extern bool find_asleep (const struct process *, struct thread *);
-extern bool has_slept_on (const struct process *, const struct thread *);
-extern bool would_notice_stop (const struct process *, const struct thread *);
-extern void recall_registers (struct process *, struct thread *);
 
 /* copy-threads.c */
 extern bool have_all_rested (struct process *);
@@ -122,11 +100,10 @@ extern void open_memory (struct process *);
 extern void forget_memory (struct process *);
 extern const struct mapping *mapping_at (const struct process *, uintptr_t);
 extern bool peek_block (const struct process *, struct block *);
-extern bool take (struct process *, uintptr_t address, size_t size,
-		  void *buffer);
+extern memory_reader take;
 
 /* copy-choice.c */
-extern void take_runtime (struct process *, uint64_t layout);
+extern void take_runtimes (struct process *, char **symbols);
 extern void take_stacks (struct process *);
 extern void take_modules (struct process *);
 extern void take_variables (struct process *);

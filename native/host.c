@@ -33,13 +33,23 @@ type_sizes (ompd_address_space_context_t *process UNUSED,
   return ompd_rc_ok;
 }
 
+uint64_t
+listed_symbol (const char *symbols, const char *name)
+{
+  char key[128];
+  size_t length = snprintf (key, sizeof key, " %s=", name);
+  const char *found = strstr (symbols, key);
+  return found != NULL ? strtoull (found + length, NULL, 16) : 0;
+}
+
 static ompd_rc_t
 look_up (ompd_address_space_context_t *process,
 	 ompd_thread_context_t *thread UNUSED, const char *name,
 	 ompd_address_t *address, const char *file UNUSED)
 {
-  *address = (ompd_address_t){ .address = process->layout };
-  return strcmp (name, "gompd_layout") == 0 ? ompd_rc_ok : ompd_rc_error;
+  *address
+      = (ompd_address_t){ .address = process->find (process->symbols, name) };
+  return address->address != 0 ? ompd_rc_ok : ompd_rc_error;
 }
 
 static ompd_rc_t
@@ -72,30 +82,43 @@ start (void)
   ompd_initialize (API_VERSION, &callbacks);
 }
 
+gompd_native_thread_t
+native_thread (uint64_t lwp, const struct registers *registers)
+{
+  return (gompd_native_thread_t){ .lwp = lwp,
+				  .thread_pointer = registers->thread_pointer,
+				  .system_call = registers->system_call,
+				  .known_registers = registers->known,
+				  .registers = registers->values };
+}
+
 bool
 with_snapshot (ompd_address_space_context_t *runtime, uint64_t flags,
-	       const uint64_t *lwps, size_t count,
+	       const gompd_native_thread_t *threads, size_t count,
 	       void (*use) (gompd_snapshot_t *, void *), void *result)
 {
-  ompd_address_space_handle_t *space;
-  if (ompd_process_initialize (runtime, &space) != ompd_rc_ok)
+  ompd_address_space_handle_t *space = NULL;
+  if (*runtime->symbols != '\0'
+      && ompd_process_initialize (runtime, &space) != ompd_rc_ok)
     return false;
 
-  gompd_native_thread_t *threads = calloc (count, sizeof *threads);
-  for (size_t i = 0; threads != NULL && i < count; i++)
-    threads[i].lwp = lwps[i];
-  gompd_request_t request = { .size = sizeof request,
-			      .flags = flags,
-			      .thread_count = count,
-			      .threads = threads };
+  gompd_request_t request
+      = { .size = sizeof request,
+	  .flags = flags,
+	  .thread_count = count,
+	  .threads = threads,
+	  .machine = this_machine () != NULL ? this_machine ()->code : 0,
+	  .known = GOMPD_KNOWN_SIGNALS | GOMPD_KNOWN_SHARED };
   gompd_snapshot_t *snapshot;
-  if (gompd_take_snapshot (space, &request, &snapshot) == ompd_rc_ok)
+  if ((space != NULL ? gompd_take_snapshot (space, &request, &snapshot)
+		     : gompd_take_bare_snapshot (runtime, &request, &snapshot))
+      == ompd_rc_ok)
     {
       if (use != NULL)
 	use (snapshot, result);
       gompd_rel_snapshot (snapshot);
     }
-  free (threads);
-  ompd_rel_address_space_handle (space);
+  if (space != NULL)
+    ompd_rel_address_space_handle (space);
   return true;
 }

@@ -5,6 +5,7 @@
 
 #define _FILE_OFFSET_BITS 64
 #include "host.h"
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,14 +19,24 @@ enum occupation
   STUCK
 };
 
+/* A thread, as we and as its process know it, and what is seen of it.  The
+   STAMP stays the same for as long as one wait lasts.  */
 struct glimpse
 {
-  uint64_t occupation, stamp;
+  uint64_t lwp, inner_lwp, occupation, stamp;
 };
 
-struct glimpses
+struct sleeper
 {
-  struct glimpse *at;
+  struct sleep sleep;
+  struct registers registers;
+};
+
+struct peek
+{
+  struct glimpse *glimpses;
+  struct sleeper *sleepers;
+  gompd_native_thread_t *threads;
   size_t count;
 };
 
@@ -42,10 +53,10 @@ read_file (void *file, ompd_addr_t address, size_t size, void *buffer)
 static enum occupation
 occupation (const gompd_thread_row_t *row)
 {
+  if (row->status == ompd_rc_ok && row->flags & GOMPD_THREAD_STUCK)
+    return STUCK;
   if (row->status != ompd_rc_ok || !(row->flags & GOMPD_THREAD_OPENMP))
     return UNKNOWN;
-  if (row->flags & GOMPD_THREAD_STUCK)
-    return STUCK;
   if (row->state == ompt_state_idle)
     return IDLE;
   return row->wait != gompd_wait_none ? WAITING : AT_WORK;
@@ -54,32 +65,79 @@ occupation (const gompd_thread_row_t *row)
 static void
 add_glimpses (gompd_snapshot_t *snapshot, void *result)
 {
-  const struct glimpses *glimpses = result;
+  const struct peek *peek = result;
   const void *rows;
   ompd_size_t count, stride;
   if (gompd_get_table (snapshot, gompd_table_threads, &rows, &count, &stride)
       != ompd_rc_ok)
     return;
-  for (size_t i = 0; i < glimpses->count; i++)
+  for (size_t i = 0; i < peek->count; i++)
     {
       const gompd_thread_row_t *row
 	  = (const void *) ((const char *) rows + i * stride);
-      struct glimpse *glimpse = &glimpses->at[i];
+      struct glimpse *glimpse = &peek->glimpses[i];
       if (occupation (row) > glimpse->occupation)
 	glimpse->occupation = occupation (row);
       glimpse->stamp += row->stamp;
     }
 }
 
-/* Read the runtime whose table is at LAYOUT in the file MEMORY, and add what
-   it knows of the COUNT threads in LWPS to THREADS.  Tell whether it is there.
+static void
+find_sleepers (const struct peek *peek, pid_t pid, int memory)
+{
+  for (size_t i = 0; i < peek->count; i++)
+    {
+      pid_t lwp = peek->glimpses[i].lwp;
+      struct sleeper *sleeper = &peek->sleepers[i];
+      if (find_asleep (pid, lwp, &sleeper->sleep))
+	recall_registers (&sleeper->sleep, &sleeper->registers);
+      sleeper->registers.thread_pointer
+	  = find_thread_pointer (lwp, read_file, &memory);
+      peek->threads[i]
+	  = native_thread (peek->glimpses[i].inner_lwp, &sleeper->registers);
+    }
+}
+
+/* Only our runtime stamps its waits, so add what the kernel shows of others.
+   A look wakes a thread for a moment, and that must not end a stuck wait.  */
+
+static void
+stamp_sleepers (const struct peek *peek)
+{
+  for (size_t i = 0; i < peek->count; i++)
+    {
+      struct glimpse *glimpse = &peek->glimpses[i];
+      const struct sleep *sleep = &peek->sleepers[i].sleep;
+      if (glimpse->stamp != 0 || glimpse->occupation < WAITING)
+	continue;
+      glimpse->stamp = (glimpse->occupation == STUCK
+			    ? sleep->arguments[0] ^ sleep->arguments[2]
+			    : sleep->turns);
+    }
+}
+
+/* Fill in the COUNT GLIMPSES of process PID from the file MEMORY.  SYMBOLS has
+   those of each runtime, and then a null.  Tell whether all are still there.
  */
 
 bool
-gompd_peek (int memory, uint64_t layout, const uint64_t *lwps, size_t count,
-	    struct glimpse *threads)
+gompd_peek (pid_t pid, int memory, const char **symbols,
+	    struct glimpse *glimpses, size_t count)
 {
-  ompd_address_space_context_t runtime = { layout, read_file, &memory };
-  return with_snapshot (&runtime, GOMPD_REQUEST_FINDINGS, lwps, count,
-			add_glimpses, &(struct glimpses){ threads, count });
+  struct peek peek = { glimpses, calloc (count, sizeof *peek.sleepers),
+		       calloc (count, sizeof *peek.threads), count };
+  ompd_address_space_context_t runtime
+      = { read_file, &memory, listed_symbol, "" };
+  bool are_there = true;
+  if (peek.sleepers != NULL && peek.threads != NULL)
+    {
+      find_sleepers (&peek, pid, memory);
+      while ((runtime.symbols = *symbols++) != NULL)
+	are_there &= with_snapshot (&runtime, GOMPD_REQUEST_FINDINGS,
+				    peek.threads, count, add_glimpses, &peek);
+      stamp_sleepers (&peek);
+    }
+  free (peek.sleepers);
+  free (peek.threads);
+  return are_there;
 }

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_REGISTERS 33
+#define MAX_REGISTERS 50
 #define BIT(number) (UINT64_C (1) << (number))
 
 /* As a gompd_native_thread_t has them.  */
@@ -27,6 +27,8 @@ struct machine
   unsigned count;
   const unsigned char *places;
   unsigned set_size, stack_pointer;
+  /* The number of its flags, and their place.  */
+  unsigned flags, flags_place;
   /* Those that a call leaves as they were.  */
   uint64_t preserved;
 };
@@ -35,8 +37,10 @@ struct machine
 #define X86_64_SYSTEM_CALL 15
 #define X86_64_THREAD_POINTER 21
 
-/* Return the machine with CODE, or NULL.  */
-extern const struct machine *machine_with_code (unsigned code);
+extern const struct machine x86_64, aarch64;
+
+/* Return the one that this is compiled for, or NULL.  */
+extern const struct machine *this_machine (void);
 
 /* Fill REGISTERS from the kernel's SET, which a core file has too.  */
 extern void unpack_registers (const struct machine *, const uint64_t *set,

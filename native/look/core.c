@@ -39,7 +39,7 @@ field (struct note note, size_t offset, size_t width)
 static void
 add_thread (struct look *look, struct note note)
 {
-  uint64_t set[MAX_REGISTERS + 1];
+  uint64_t set[MAX_REGISTERS];
   size_t size = look->machine->set_size * sizeof *set;
   if (note.size < STATUS_REGISTERS + size)
     return;
@@ -180,7 +180,7 @@ read_core (struct look *look, Elf *core)
   if (gelf_getehdr (core, &file) == NULL || file.e_type != ET_CORE
       || file.e_machine != EM_X86_64 || file.e_ident[EI_CLASS] != ELFCLASS64)
     return false;
-  look->machine = machine_with_code (file.e_machine);
+  look->machine = &x86_64;
 
   bool has_notes = true;
   GElf_Phdr header;
@@ -235,6 +235,16 @@ gompd_look_access (struct look *look, uint64_t address)
   const struct segment *segment = COVERING (look->segments, address);
   ROW (look, NULL, NULL, segment || (mapping && mapping->is_readable),
        (segment && segment->is_writable) || (mapping && mapping->is_writable));
+}
+
+/* A row for each range of addresses that a file is mapped to.  */
+
+EXPORTED void
+gompd_look_files (struct look *look)
+{
+  FOR_EACH (mapping, look->mappings)
+    if (*mapping->path == '/')
+      ROW (look, NULL, NULL, mapping->start, mapping->end);
 }
 
 EXPORTED void

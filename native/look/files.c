@@ -115,7 +115,7 @@ try_file (struct module *module, char *path)
 /* Read SIZE bytes of a module at ADDRESS, from the core or the process.  What
    matters of a module does not change, so it need not have been copied.  */
 
-static bool
+bool
 read_loaded (const struct look *look, uint64_t address, size_t size,
 	     void *buffer)
 {

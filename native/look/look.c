@@ -42,12 +42,12 @@ gompd_look_read (void *look, ompd_addr_t address, size_t size, void *buffer)
   return read_memory (look, address, size, buffer);
 }
 
-/* Return the context for the runtime whose table is at LAYOUT.  */
+/* Return the context for the runtime whose symbols FIND gives.  */
 
 EXPORTED ompd_address_space_context_t *
-gompd_look_context (struct look *look, uint64_t layout)
+gompd_look_context (struct look *look, symbol_finder *find)
 {
   ompd_address_space_context_t *context = needed (malloc (sizeof *context));
-  *context = (ompd_address_space_context_t){ layout, gompd_look_read, look };
+  *context = (ompd_address_space_context_t){ gompd_look_read, look, find, "" };
   return context;
 }

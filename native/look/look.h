@@ -110,6 +110,7 @@ struct look
   LIST (struct thread) threads;
   Dwfl *dwfl;
   /* The stack that was unwound last, and where its next part begins.  */
+  size_t unwound;
   LIST (struct frame) frames;
   struct registers resumed;
   LIST (struct row) rows;
@@ -145,6 +146,7 @@ extern bool find_segment (Elf *, unsigned type, GElf_Phdr *);
 extern uint64_t bias_of (const struct module *, Elf *);
 extern void find_file (struct module *, const char *given);
 extern Elf *elf_of (struct module *);
+extern bool read_loaded (const struct look *, uint64_t, size_t, void *);
 
 /* modules.c */
 extern void find_modules (struct look *, const char *program);

@@ -233,12 +233,36 @@ read_constant (const struct look *look, uint64_t address, size_t size,
   return false;
 }
 
+/* Is ADDRESS where the loader binds a symbol?  It does that once for all.  */
+
+static bool
+is_import_slot (const struct look *look, uint64_t address)
+{
+  const struct module *module = COVERING (look->modules, address);
+  size_t names;
+  if (module == NULL || elf_getshdrstrndx (module->elf, &names) != 0)
+    return false;
+  GElf_Shdr header;
+  address -= bias_of (module, module->elf);
+  for (Elf_Scn *at = NULL; (at = elf_nextscn (module->elf, at)) != NULL;)
+    if (gelf_getshdr (at, &header)
+	&& address - header.sh_addr < header.sh_size)
+      {
+	const char *name = elf_strptr (module->elf, names, header.sh_name);
+	if (name != NULL && strncmp (name, ".got", 4) == 0)
+	  return true;
+      }
+  return false;
+}
+
 bool
 read_memory (const struct look *look, uint64_t address, size_t size,
 	     void *buffer)
 {
   return (read_dumped (look, address, size, buffer)
-	  || read_constant (look, address, size, buffer));
+	  || read_constant (look, address, size, buffer)
+	  || (is_import_slot (look, address)
+	      && read_loaded (look, address, size, buffer)));
 }
 
 /* A row for each: its name, the word for its state, its range, and whether it
@@ -258,4 +282,13 @@ gompd_look_modules (struct look *look)
 	   find_segment (elf, PT_INTERP, &(GElf_Phdr){ 0 }),
 	   module->elf != NULL);
     }
+}
+
+/* One row for the module at ADDRESS: the file that we read, and its bias.  */
+
+EXPORTED void
+gompd_look_file (struct look *look, uint64_t address)
+{
+  const struct module *module = COVERING (look->modules, address);
+  ROW (look, module->file, NULL, bias_of (module, module->elf));
 }

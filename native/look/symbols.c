@@ -24,21 +24,42 @@ symbol_at (struct module *module, uint64_t address, uint64_t *start,
   return name;
 }
 
+static Elf_Data *
+versions_of (Elf *elf)
+{
+  GElf_Shdr header;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn (elf, section));)
+    if (gelf_getshdr (section, &header) && header.sh_type == SHT_GNU_versym)
+      return elf_getdata (section, NULL);
+  return NULL;
+}
+
 /* Search the symbol table in SECTION of ELF.  Most lack even the NAME.  */
 
 static uint64_t
-search_table (Elf *elf, Elf_Scn *section, size_t strings, const char *name)
+search_table (Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
+	      const char *name)
 {
-  const Elf_Data *names = elf_getdata (elf_getscn (elf, strings), NULL);
+  enum
+  {
+    OLD_VERSION = 0x8000
+  };
+  const Elf_Data *names
+      = elf_getdata (elf_getscn (elf, header->sh_link), NULL);
   if (names == NULL || names->d_buf == NULL
       || !memmem (names->d_buf, names->d_size, name, strlen (name) + 1))
     return 0;
   Elf_Data *table = elf_getdata (section, NULL);
+  Elf_Data *versions
+      = header->sh_type == SHT_DYNSYM ? versions_of (elf) : NULL;
   GElf_Sym symbol;
+  GElf_Versym version;
   for (int i = 0; gelf_getsym (table, i, &symbol) != NULL; i++)
     {
-      const char *own = elf_strptr (elf, strings, symbol.st_name);
-      if (symbol.st_shndx != SHN_UNDEF && own && strcmp (own, name) == 0)
+      const char *own = elf_strptr (elf, header->sh_link, symbol.st_name);
+      if (symbol.st_shndx != SHN_UNDEF && own && strcmp (own, name) == 0
+	  && !(gelf_getversym (versions, i, &version)
+	       && version & OLD_VERSION))
 	return symbol.st_value;
     }
   return 0;
@@ -77,7 +98,7 @@ symbol_in (struct module *module, const char *name)
        value == 0 && (section = elf_nextscn (module->elf, section)) != NULL;)
     if (gelf_getshdr (section, &header) != NULL
 	&& (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB))
-      value = search_table (module->elf, section, header.sh_link, name);
+      value = search_table (module->elf, section, &header, name);
   return value != 0 ? value + bias_of (module, module->elf) : 0;
 }
 
@@ -119,14 +140,18 @@ gompd_look_symbol (struct look *look, uint64_t address)
     ROW (look, name, NULL, address - start);
 }
 
-/* A row with the address of each definition of NAME.  */
+/* A row with the address of each definition of NAME, or only of that in the
+   runtime at ADDRESS.  */
 
 EXPORTED void
-gompd_look_definitions (struct look *look, const char *name)
+gompd_look_definitions (struct look *look, const char *name, uint64_t address)
 {
+  struct module *only = COVERING (look->modules, address);
   FOR_EACH (module, look->modules)
     {
-      uint64_t address = symbol_in (module, name);
+      address = only == NULL || module == only ? symbol_in (module, name) : 0;
+      if (address == 0 && module == only)
+	address = search_thoroughly (module, name);
       if (address != 0)
 	ROW (look, NULL, NULL, address);
     }

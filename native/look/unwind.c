@@ -164,6 +164,7 @@ is_oldest (const struct look *look, uint64_t address)
 bool
 unwind (struct look *look, size_t thread, size_t limit)
 {
+  look->unwound = thread;
   look->frames.count = 0;
   look->resumed = look->threads.at[thread].registers;
   while (look->frames.count < limit)
@@ -194,4 +195,15 @@ gompd_look_frames (struct look *look, uint64_t thread, uint64_t limit)
     ROW (look, NULL, NULL, frame->address, frame->registers.values[PC],
 	 frame->registers.values[SP], frame->is_signal,
 	 !is_whole && frame + 1 == look->frames.at + look->frames.count);
+}
+
+/* Return those of frame INDEX, which gompd_look_frames has given.  */
+
+EXPORTED const struct registers *
+gompd_look_frame_registers (struct look *look, size_t thread, size_t index)
+{
+  /* Callers go from frame to frame, and must not start anew for each.  */
+  if (look->unwound != thread || index >= look->frames.count)
+    unwind (look, thread, 2 * index + 1);
+  return &look->frames.at[index].registers;
 }

@@ -13,6 +13,8 @@ class Dump:
     is_from_gdb: bool
     # It is cut short in memory that the process could write to.
     has_lost_data: bool
+    # The addresses at which it has files, if it says.
+    mapped_files: list[tuple[int, int]] | None
 
     @property
     def is_truncated(self) -> bool:

@@ -15,7 +15,7 @@ ET_EXEC, ET_CORE = 2, 4
 PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_TLS = 0, 1, 2, 3, 4, 7
 DT_NEEDED, DT_STRTAB, DT_SYMTAB, DT_STRSZ, DT_RPATH, DT_RUNPATH = 1, 5, 6, 10, 15, 29
 DT_PLTRELSZ, DT_RELA, DT_RELASZ, DT_PLTREL, DT_JMPREL = 2, 7, 8, 20, 23
-DT_DEPAUDIT, DT_AUDIT = 0x6FFFFEFB, 0x6FFFFEFC
+DT_DEPAUDIT, DT_AUDIT, DT_VERSYM = 0x6FFFFEFB, 0x6FFFFEFC, 0x6FFFFFF0
 PF_W = 2
 SHT_SYMTAB, SHT_DYNSYM, SHT_GNU_VERSYM = 2, 11, 0x6FFFFFFF
 # In the version of a symbol: new programs do not get this one.
@@ -28,6 +28,7 @@ HEADER_SIZE = 64
 MAX_RPATH = MAX_LOADED_TABLE = 1 << 20
 
 Segment = namedtuple("Segment", "type flags offset address file_size size")
+SymbolTable = namedtuple("SymbolTable", "offset size names versions")
 
 
 class NotElf(Exception):
@@ -171,43 +172,34 @@ class Image:
         table_size = self._section_count * struct.calcsize(self._order + layout)
         return list(self.rows(layout, self._section_table, table_size))
 
-    def symbols(self, pattern: re.Pattern[bytes]) -> Iterator[tuple[bytes, int]]:
-        """Yield each name that PATTERN matches and this file defines, and where."""
+    def _symbol_tables(self) -> Iterator[SymbolTable]:
         sections = self._sections()
-        versions = [each[1:3] for each in sections if each[0] == SHT_GNU_VERSYM]
-        old = {
-            number
-            for table in versions
-            for number, (version,) in enumerate(self.rows("H", *table))
-            if version & VERSYM_HIDDEN
-        }
+        versions = next((each[1] for each in sections if each[0] == SHT_GNU_VERSYM), 0)
         for kind, offset, size, link in sections:
             if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
                 names = self.read(*sections[link][1:3])
-                rows = self.rows("I2xHQ8x" if self._wide else "II6xH", offset, size)
-                for number, (index, *place) in enumerate(rows):
-                    name = pattern.match(names, index)
-                    if name and all(place) and not (kind == SHT_DYNSYM and number in old):
-                        yield name[0], place[self._wide]
+                yield SymbolTable(offset, size, names, versions * (kind == SHT_DYNSYM))
 
-    def symbol(self, name: bytes) -> int | None:
-        """Return the address at which this file defines NAME."""
-        sections = self._sections()
-        for kind, offset, size, link in sections:
-            if kind in (SHT_SYMTAB, SHT_DYNSYM) and link < len(sections):
-                names = self.read(*sections[link][1:3])
-                if address := self._search(name, names, offset, size):
-                    return address
-        return None
+    def _is_old_version(self, table: SymbolTable, number: int) -> bool:
+        found = self.rows("H", table.versions + 2 * number, 2 * bool(table.versions))
+        return any(version & VERSYM_HIDDEN for (version,) in found)
 
-    def _search(self, name: bytes, names: bytes, table: int, size: int) -> int | None:
-        entry = "I4xQ8x" if self._wide else "II8x"
-        for index, address in self.rows(entry, table, size) if name in names else ():
-            if index >= len(names):
-                break
-            if address and names.startswith(name + b"\0", index):
-                return address
-        return None
+    def symbols(
+        self, pattern: re.Pattern[bytes], keys: list[bytes]
+    ) -> Iterator[tuple[bytes, int]]:
+        """Yield each name that PATTERN matches and this file defines, and where.
+
+        A table is passed over unless it has one of KEYS.
+        """
+        entry = "I2xHQ8x" if self._wide else "II6xH"
+        for table in self._symbol_tables():
+            size = table.size * any(key in table.names for key in keys)
+            for number, (at, *place) in enumerate(self.rows(entry, table.offset, size)):
+                if at >= len(table.names):
+                    break
+                name = pattern.match(table.names, at)
+                if name and all(place) and not self._is_old_version(table, number):
+                    yield name[0], place[self._wide]
 
     def after_header(self) -> bytes:
         """Return the rest of the first page, as far as loading and strip keep it."""
@@ -235,15 +227,15 @@ class Loaded(Image):
     def read(self, offset: int, size: int) -> bytes:
         return os.pread(self.descriptor, size, self._base + offset)
 
-    def symbol(self, name: bytes) -> int | None:
+    def _symbol_tables(self) -> Iterator[SymbolTable]:
         self.segments = [each._replace(offset=each.address) for each in self.segments]
         entries = self.dynamic()
         # glibc adds BASE to these, on most machines.
-        strings, table = (
-            entries.get(t, 0) % self._base for t in (DT_STRTAB, DT_SYMTAB)
+        strings, table, versions = (
+            entries.get(t, 0) % self._base for t in (DT_STRTAB, DT_SYMTAB, DT_VERSYM)
         )
         names = self.read(strings, min(entries.get(DT_STRSZ, 0), MAX_LOADED_TABLE))
-        return self._search(name, names, table, MAX_LOADED_TABLE)
+        yield SymbolTable(table, MAX_LOADED_TABLE, names, versions)
 
 
 class File:

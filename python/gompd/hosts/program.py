@@ -35,7 +35,7 @@ WATCH_LIBRARY = "gompd-watch"
 HELD_SIGNAL = "gompd_caught_lwp", "gompd_caught_signal"
 
 # Intel's runtime is a relative of LLVM's, and differs by its name.
-_MARK_OF_LLVM, _NAME_OF_INTEL = "__kmpc_fork_call", "libiomp"
+_NAME_OF_INTEL = "libiomp"
 
 
 class Thread(code.NativeThread):
@@ -170,46 +170,60 @@ class Program:
     @functools.cached_property
     def runtimes(self) -> list[Module]:
         """Return the modules that hold an OpenMP runtime of any make."""
-        return [*dict.fromkeys([*self.our_runtimes, *self.defining(runtime_symbols.ANCHOR)])]
+        return [
+            *dict.fromkeys([*self.our_runtimes, *self.defining(runtime_symbols.ANCHOR)])
+        ]
 
-    def _symbols_of(self, module: Module) -> dict[str, int]:
-        with contextlib.suppress(OSError, elf.NotElf), elf.File(module.path) as image:
-            bias = 0 if image.type == elf.ET_EXEC else self.load_bias(module)
-            if bias is not None:
-                found = runtime_symbols.of_file(image).items()
-                return {name: bias + address for name, address in found}
-        return {}
-
-    def _address_in(self, module: Module | None, name: str) -> int | None:
-        address = self.address_of(name)
-        return address if address and self.module_at(address) is module else None
+    def file_of(self, module: Module) -> str:
+        return module.path
 
     @functools.cached_property
-    def unpatched(self) -> dict[int, dict[str, int]]:
-        """Return the symbols of each libgomp that is not ours, by its anchor."""
+    def _runtime_symbols(self) -> dict[Module, dict[str, int]]:
         found = {}
         for module in self.runtimes:
-            if module not in self.our_runtimes and self.maker_of(module) == "GCC":
-                symbols = self._symbols_of(module)
-                name = runtime_symbols.ANCHOR
-                if anchor := symbols.get(name) or self._address_in(module, name):
-                    found[anchor] = symbols
+            with (
+                contextlib.suppress(OSError, elf.NotElf),
+                elf.File(module.path) as file,
+            ):
+                bias = 0 if file.type == elf.ET_EXEC else self.load_bias(module)
+                if bias is not None:
+                    symbols = runtime_symbols.of_file(file).items()
+                    found[module] = {name: bias + address for name, address in symbols}
         return found
+
+    def address_in(self, runtime: Module, name: str) -> int | None:
+        """Return where RUNTIME itself defines NAME, in its newest version."""
+        symbols = self._runtime_symbols.get(runtime, {})
+        # The host may have the file's debug information, or the file itself.
+        if name in symbols or (symbols and not name.startswith("gomp_")):
+            return symbols.get(name)
+        address = self.address_of(name)
+        return address if address and self.module_at(address) is runtime else None
+
+    @functools.cached_property
+    def unpatched(self) -> list[int]:
+        """Return the anchor of each libgomp that is not ours."""
+        anchors = (
+            self.address_in(module, runtime_symbols.ANCHOR)
+            for module in self.runtimes
+            if module not in self.our_runtimes and self.maker_of(module) == "GCC"
+        )
+        return [anchor for anchor in anchors if anchor]
 
     def look_up(self, runtime: int, name: str) -> int | None:
         """Return the address of NAME for RUNTIME: a layout table, or an anchor."""
-        if runtime not in self.unpatched:
-            return runtime if name == runtime_symbols.LAYOUT else self.address_of(name)
-        symbols = self.unpatched[runtime]
-        # The host may have the file's debug information, or the file itself.
-        is_elsewhere = not symbols or name.startswith("gomp_")
-        if name in symbols or not is_elsewhere:
-            return symbols.get(name)
-        return self._address_in(self.module_at(runtime), name)
+        module = self.module_at(runtime) if runtime in self.unpatched else None
+        if module is not None and name.startswith(runtime_symbols.PREFIXES):
+            return self.address_in(module, name)
+        if name == runtime_symbols.LAYOUT:
+            return runtime or None
+        return self.address_of(name)
 
     def maker_of(self, runtime: Module) -> str:
         """Return "GCC", "LLVM" or "Intel"."""
-        if runtime in self.our_runtimes or runtime not in self.defining(_MARK_OF_LLVM):
+        if runtime in self.our_runtimes or runtime not in self.defining(
+            runtime_symbols.MARK_OF_LLVM
+        ):
             return "GCC"
         name = os.path.basename(os.path.realpath(runtime.path))
         return "Intel" if name.startswith(_NAME_OF_INTEL) else "LLVM"

@@ -33,7 +33,7 @@ def find(program: Program) -> list[Use]:
         if module not in program.runtimes and not module.is_system:
             with (
                 contextlib.suppress(OSError, elf.NotElf),
-                elf.File(module.path) as file,
+                elf.File(program.file_of(module)) as file,
             ):
                 uses += _uses(program, module, file)
     return uses

@@ -10,11 +10,12 @@ import os
 from collections import namedtuple
 
 import gompd
-from gompd import layouts, proc
+from gompd import proc, runtime_symbols
 
-# As native/peek.c has them.  STAMP is that of gompd.h.
+# As native/peek.c has them.
 Glimpse = namedtuple("Glimpse", "occupation stamp")
 UNKNOWN, IDLE, AT_WORK, WAITING, STUCK = range(5)
+_Row = ctypes.c_uint64 * 4
 
 # Each thread's glimpse, by its LWP.
 Sight = dict[int, Glimpse]
@@ -25,7 +26,7 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(f"{gompd.runtime_dir}/gompd-peek.so")
     pointer, size = ctypes.c_void_p, ctypes.c_size_t
     library.gompd_peek.restype = ctypes.c_bool
-    library.gompd_peek.argtypes = ctypes.c_int, ctypes.c_uint64, pointer, size, pointer
+    library.gompd_peek.argtypes = *[ctypes.c_int] * 2, pointer, pointer, size
     return library
 
 
@@ -52,25 +53,25 @@ class Peeker:
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
-        self._layouts: list[int] = []
+        self._runtimes: list[str] = []
         self._has_other_ids = proc.inner_id(pid, pid) != pid
 
     def has_runtime(self) -> bool:
-        self._layouts = self._layouts or layouts.of_process(self._pid)
-        return bool(self._layouts)
+        self._runtimes = self._runtimes or runtime_symbols.of_process(self._pid)
+        return bool(self._runtimes)
+
+    def _inner_id(self, lwp: int) -> int:
+        return proc.inner_id(self._pid, lwp) if self._has_other_ids else lwp
 
     def sight(self) -> Sight:
         """May raise PermissionError."""
-        lwps = proc.lwps(self._pid)
-        ids = (
-            [proc.inner_id(self._pid, x) for x in lwps] if self._has_other_ids else lwps
-        )
-        rows = (ctypes.c_uint64 * 2 * len(lwps))()
-        arguments = (ctypes.c_uint64 * len(lwps))(*ids), len(lwps), rows
+        ids = [_Row(lwp, self._inner_id(lwp)) for lwp in proc.lwps(self._pid)]
+        rows = (_Row * len(ids))(*ids)
         if self.has_runtime():
+            texts = [*map(str.encode, self._runtimes), None]
+            arguments = (ctypes.c_char_p * len(texts))(*texts), rows, len(ids)
             gone = contextlib.suppress(FileNotFoundError, ProcessLookupError)
             with gone, open(f"{proc.live_dir(self._pid)}/mem", "rb", 0) as memory:
-                for layout in self._layouts:
-                    if not _library().gompd_peek(memory.fileno(), layout, *arguments):
-                        self._layouts = []  # After exec or dlclose.
-        return {lwp: Glimpse(*row) for lwp, row in zip(lwps, rows)}
+                if not _library().gompd_peek(self._pid, memory.fileno(), *arguments):
+                    self._runtimes = []  # After exec or dlclose.
+        return {row[0]: Glimpse(*row[2:]) for row in rows}

@@ -11,7 +11,7 @@ import select
 import time
 
 import gompd
-from gompd import CannotLook, layouts, proc
+from gompd import CannotLook, proc, runtime_symbols
 
 _POLL_SECONDS = 0.02
 # Once a signal waits for the program's handler: when to leave out all that a proof
@@ -77,7 +77,7 @@ def _oversee(pid: int, hurry: int, release: int, since: float | None) -> bool:
 def _attempt(pid: int, copy: int, options: list[str], since: float | None) -> int:
     """Have the copier write to COPY, and return its exit status."""
     program = f"{gompd.runtime_dir}/{_COPIER}"
-    command = [program, *options, *map(str, (pid, *layouts.of_process(pid)))]
+    command = [program, *options, str(pid), *runtime_symbols.of_process(pid)]
     hurry, release = os.pipe(), os.pipe()
     with contextlib.ExitStack() as cleanup:
         for descriptor in (*hurry, release[0]):

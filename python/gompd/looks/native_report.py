@@ -6,11 +6,12 @@ from __future__ import annotations
 import contextlib
 import os
 
-from gompd import CannotLook, launch, report
+from gompd import CannotLook, launch, report, runtime_symbols
 from gompd.explain import why
 from gompd.hosts.native.library import Unreadable
 from gompd.hosts.native.process import Process
 from gompd.hosts.native.program import Program
+from gompd.looks import copy
 from gompd.looks.child import Look
 from gompd.looks.subjects import Subject
 
@@ -29,15 +30,26 @@ def _open(subject: Subject) -> Program:
     return host
 
 
-def _with_whole_stacks(subject: Subject) -> Program:
-    """Open SUBJECT, and wake those threads of which /proc has told too little."""
-    host = _open(subject)
-    lacking = [
+def _what_is_lacking(subject: Subject, host: Program) -> list[str]:
+    """Return the options for a better copy, if one is needed."""
+    assert subject.pid is not None
+    # The copier knows no runtime whose symbols are in a separate file.
+    if len(host.layouts() + host.unpatched) > len(
+        runtime_symbols.of_process(subject.pid)
+    ):
+        return copy.FOR_QUESTIONS + copy.BEFORE_END
+    unclear = [
         thread.lwp
         for thread in host.threads()
         if thread.was_left_asleep and any(c.is_cut_short for c in thread.calls[-1:])
     ]
-    return _open(subject) if lacking and subject.copy_again(lacking) else host
+    return copy.waking(unclear) if unclear else []
+
+
+def _open_whole(subject: Subject) -> Program:
+    host = _open(subject)
+    options = _what_is_lacking(subject, host) if subject.pid else []
+    return _open(subject) if options and subject.copy_again(options) else host
 
 
 def _ask_gdb(subject: Subject, process: Process) -> None:
@@ -62,13 +74,13 @@ def make(subject: Subject, full: bool) -> report.Record | None:
     # The process ends with the report, and so releases everything.
     cleanup = contextlib.ExitStack()
     try:
-        process = Process(_with_whole_stacks(subject), cleanup)
+        process = Process(_open_whole(subject), cleanup)
     except Unreadable:
         return None
     record = why.make_report(process, full)
     if not _wants_gdb(subject, process, record):
         return record
-    if launch.has_gdb() and subject.copy_again():
+    if launch.has_gdb() and subject.copy_again(copy.FOR_QUESTIONS):
         process = Process(_open(subject), cleanup)
         record = why.make_report(process, full)
         if not _wants_gdb(subject, process, record):

@@ -56,14 +56,11 @@ class Subject:
         self.close()
         self.core, self._is_final = new, copy.VARIABLES in options
 
-    def copy_again(self, to_wake: list[int] | None = None) -> bool:
-        """Take a copy with the registers of TO_WAKE, or else with all that gdb needs.
-
-        Tell whether that was done.
-        """
+    def copy_again(self, options: list[str]) -> bool:
+        """Take a copy with OPTIONS, and tell whether that was done."""
         if self.pid is not None and not self._is_final:
             with contextlib.suppress(CannotLook):
-                self.take_copy(copy.waking(to_wake) if to_wake else copy.FOR_QUESTIONS)
+                self.take_copy(options)
                 return True
         return False
 

@@ -7,13 +7,15 @@ import ctypes
 import functools
 import os
 from collections import namedtuple
+from collections.abc import Callable
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 
 import gompd
 
 Row = namedtuple("Row", "name file numbers")
 
-_MAX_REGISTERS, PROGRAM_COUNTER = 33, 16
+_MAX_REGISTERS, PROGRAM_COUNTER = 50, 16
+_SymbolFinder = ctypes.CFUNCTYPE(c_uint64, c_char_p, c_char_p)
 
 
 class _Row(ctypes.Structure):
@@ -31,7 +33,11 @@ class Registers(ctypes.Structure):
     @property
     def is_partial(self) -> bool:
         """Tell whether the thread was left asleep."""
-        return bool(self.known != (2 << PROGRAM_COUNTER) - 1)
+        return bool(~self.known & (2 << PROGRAM_COUNTER) - 1)
+
+    def by_number(self) -> dict[int, int]:
+        mask = self.known
+        return {n: value for n, value in enumerate(self.values[:]) if mask >> n & 1}
 
 
 _SIGNATURES = {
@@ -39,7 +45,8 @@ _SIGNATURES = {
     "ask": (c_size_t, c_void_p, c_void_p, c_uint64, c_uint64, c_uint64, c_void_p),
     "read": (c_bool, c_void_p, c_uint64, c_size_t, c_void_p),
     "registers": (POINTER(Registers), c_void_p, c_size_t),
-    "context": (c_void_p, c_void_p, c_uint64),
+    "frame_registers": (POINTER(Registers), c_void_p, c_size_t, c_size_t),
+    "context": (c_void_p, c_void_p, _SymbolFinder),
 }
 
 
@@ -84,6 +91,8 @@ class Look:
         library = load()
         assert library is not None
         self.library = library
+        # What the contexts point to.
+        self._finders: list[object] = []
         paths = program and os.fsencode(program), os.fsencode(root), os.fsencode(home)
         self._handle = library.gompd_look_open(core, *paths)
         if not self._handle:
@@ -95,9 +104,10 @@ class Look:
         count = self.library.gompd_look_ask(self._handle, routine, a, b, c, byref(rows))
         return [Row(_text(r.name), _text(r.file), r.numbers[:]) for r in rows[:count]]
 
-    def definitions(self, name: str) -> list[int]:
+    def definitions(self, name: str, module: int = 0) -> list[int]:
         text = ctypes.create_string_buffer(name.encode())
-        return [r.numbers[0] for r in self.ask("definitions", ctypes.addressof(text))]
+        rows = self.ask("definitions", ctypes.addressof(text), module)
+        return [row.numbers[0] for row in rows]
 
     def read(self, address: int, size: int) -> bytes | None:
         data = ctypes.create_string_buffer(size)
@@ -108,5 +118,12 @@ class Look:
         found: Registers = self.library.gompd_look_registers(self._handle, thread)[0]
         return found
 
-    def context(self, layout: int) -> c_void_p:
-        return c_void_p(self.library.gompd_look_context(self._handle, layout))
+    def frame_registers(self, thread: int, index: int) -> dict[int, int]:
+        found = self.library.gompd_look_frame_registers(self._handle, thread, index)
+        return dict(found[0].by_number())
+
+    def context(self, find: Callable[[str], int | None]) -> c_void_p:
+        """FIND gives the address of a symbol."""
+        finder = _SymbolFinder(lambda _, name: find(name.decode()) or 0)
+        self._finders.append(finder)
+        return c_void_p(self.library.gompd_look_context(self._handle, finder))

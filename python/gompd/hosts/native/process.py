@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 from collections.abc import Sequence
 
 from gompd import CannotLook, words
@@ -26,10 +27,12 @@ class _Runtime(queries.Runtime):
         self._host, self._layout = host, layout
         self.space, self.cleanup, self.known_icvs = ctypes.c_void_p(), cleanup, {}
         self.free = host.look.library.free
-        context, result = host.look.context(layout), ctypes.byref(self.space)
-        if (
-            status := self.call("ompd_process_initialize", context, result)
-        ) != queries.OK:
+        self.context = host.look.context(functools.partial(host.look_up, layout))
+        if layout == process.NO_RUNTIME:
+            return
+        result = ctypes.byref(self.space)
+        status = self.call("ompd_process_initialize", self.context, result)
+        if status != queries.OK:
             raise self.unreadable(status)
         self.release_later("ompd_rel_address_space_handle", self.space)
 

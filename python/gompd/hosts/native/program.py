@@ -31,6 +31,8 @@ class _Dump(Dump):
         self._look, self.time = look, time
         self.size, self.full_size, *flags = facts
         self.is_copy, self.is_from_gdb, self.has_lost_data = map(bool, flags)
+        ranges = (row.numbers for row in look.ask("files"))
+        self.mapped_files = [(start, end) for start, end, *_ in ranges]
 
     def is_writable(self, address: int) -> bool:
         return bool(self._look.ask("access", address)[0].numbers[1])
@@ -96,6 +98,16 @@ class Program(program.Program):
     def was_replaced(self, module: code.Module) -> bool:
         return isinstance(module, Module) and module.state == "replaced"
 
+    def file_of(self, module: code.Module) -> str:
+        return str(self._file(module).name)
+
+    def load_bias(self, module: code.Module) -> int:
+        return int(self._file(module).numbers[0])
+
+    def _file(self, module: code.Module) -> Row:
+        assert isinstance(module, Module)
+        return self._ask("file", module.start)[0]
+
     def has_build_id(self, module: code.Module) -> bool:
         return isinstance(module, Module) and module.has_build_id
 
@@ -117,6 +129,10 @@ class Program(program.Program):
         own = (at for at in found if self.module_at(at) is self.main)
         # Libraries are mapped downwards, so the highest was loaded first.
         return next(own, max(found, default=None))
+
+    def address_in(self, runtime: code.Module, name: str) -> int | None:
+        assert isinstance(runtime, Module)
+        return next(iter(self.look.definitions(name, runtime.start)), None)
 
     def defining(self, function: str) -> list[code.Module]:
         found = map(self.module_at, self._definitions(function))

@@ -58,7 +58,8 @@ class Unwinder:
         if entry is None or start is None or start == entry:
             return []
         sites = self._tail_calls.between(start, entry)
-        return [site for site in sites if site.line or site.is_system]
+        # As in gdb, what a library has inlined around its jump is left out.
+        return [s for s in sites if (not s.is_inlined if s.is_system else s.line)]
 
 
 class Thread(program.Thread):
@@ -82,10 +83,12 @@ class Thread(program.Thread):
         return self._registers.thread_pointer, self._program.inner_id(self.lwp)
 
     def registers(self) -> Registers:
-        own, mask = self._registers, self._registers.known
-        values = {n: value for n, value in enumerate(own.values[:]) if mask >> n & 1}
+        own = self._registers
         call = own.system_call - 1 if own.system_call else None
-        return Registers(values, own.thread_pointer, call)
+        return Registers(own.by_number(), own.thread_pointer, call)
+
+    def frame_registers(self, frame: Frame) -> dict[int, int]:
+        return self._look.frame_registers(self.handle, frame.handle.index)
 
     def signal(self) -> Signal | None:
         has_details, number, code, detail = self._facts[2:]
