@@ -89,6 +89,14 @@ def shared_memory(pid: int) -> list[tuple[int, int]] | None:
     return [(int(low, 16), int(high, 16)) for low, high in spans] if lines else None
 
 
+def start_of_mapping(pid: int, address: int) -> int:
+    for line in read(f"{live_dir(pid)}/maps").splitlines():
+        low, high = (int(end, 16) for end in line.split()[0].split(b"-"))
+        if low <= address < high:
+            return low
+    return 0
+
+
 def has_signal_to_handle(pid: int) -> bool:
     """Tell whether a handler would run now, were the process not stopped."""
     for lwp in lwps(pid):

@@ -78,6 +78,18 @@ def _hole_in_stack(program: Program, low: int, high: int) -> int | None:
     return next((page for page in pages if not is_stack(page)), None)
 
 
+def stack_size(program: Program, thread_pointer: int) -> int:
+    """Return the size of the stack that has THREAD_POINTER at its top, or 0."""
+    top = -(-thread_pointer // _PAGE) * _PAGE
+    if program.core is None:
+        start = program.is_live and proc.start_of_mapping(program.pid, thread_pointer)
+        return top - start if start else 0
+    for page in range(top - _PAGE, 0, -_PAGE)[:_MAX_PROBES]:
+        if not program.core.is_writable(page):
+            return top - _PAGE - page
+    return 0
+
+
 def facts(program: Program, thread: Thread, stack: Stack) -> dict[str, int]:
     """Return what a gompd_native_thread_t says of THREAD's crash."""
     if (crash := thread.crash) is None:

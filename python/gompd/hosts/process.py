@@ -7,7 +7,7 @@ import contextlib
 import functools
 import gc
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gompd import CannotLook
 from gompd.binding import header, queries
@@ -29,7 +29,10 @@ _SLEEP_FRAMES = 4
 
 
 class Process(process.Process):
-    """The program that SITES describes, in DETAIL, open until CLEANUP ends."""
+    """The program that SITES describes, in DETAIL, open until CLEANUP ends.
+
+    With ONLY, no other thread is looked at, and DETAIL must not be FINDINGS.
+    """
 
     def __init__(
         self,
@@ -37,11 +40,12 @@ class Process(process.Process):
         jumps: TailCalls,
         detail: int,
         cleanup: contextlib.ExitStack,
+        only: Sequence[Thread] = (),
     ) -> None:
         self.sites, self._jumps = sites, jumps
         self.host = host = sites.program
         runtimes = self._open_all(detail == FINDINGS, cleanup)
-        self.natives = host.threads()
+        self.natives = only or host.threads()
         self.pid, self.program = host.pid, host.path
         self.pointer_size, self.runtimes = host.pointer_size, host.runtimes
         if host.core is not None:
@@ -103,7 +107,9 @@ class Process(process.Process):
         if self.unpatched:
             facts["frames"] = list(self._frames(thread))
         elif address is not None and "flags" not in facts:
-            facts["frames"] = list(itertools.islice(self._frames(thread), _SLEEP_FRAMES))
+            facts["frames"] = list(
+                itertools.islice(self._frames(thread), _SLEEP_FRAMES)
+            )
         return facts
 
     def _frames(self, thread: Thread) -> Iterator[tuple[int, int, int, dict[int, int]]]:
@@ -130,6 +136,10 @@ class Process(process.Process):
 
     def stack(self, thread: NativeThread) -> Stack:
         return self._stacks(thread)
+
+    def mapped_stack_size(self, thread: NativeThread) -> int:
+        assert isinstance(thread, Thread)
+        return crashes.stack_size(self.host, thread.registers().thread_pointer)
 
     def read_word(self, address: int) -> int | None:
         return self.host.read_word(address)

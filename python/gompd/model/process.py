@@ -42,6 +42,10 @@ class Host:
         """Return THREAD's frames, newest first.  Most callers want only a few."""
         return ()
 
+    def mapped_stack_size(self, thread: NativeThread) -> int:
+        """Return the bytes that the C library has mapped for THREAD's stack, or 0."""
+        return 0
+
     def read_word(self, address: int) -> int | None:
         return None
 
@@ -146,6 +150,11 @@ class Process(Host):
     def mappings(self) -> tuple[list[rows.Mapping], list[rows.Device]]:
         found = [each.mappings() for each in self.tables]
         return [m for own, _ in found for m in own], [d for _, ds in found for d in ds]
+
+    @property
+    def hides_devices(self) -> bool:
+        """Tell whether there is a runtime, and none that lists its devices."""
+        return 0 < len(self.runtimes) == len([*self.unpatched, *self.other_runtimes])
 
     def is_readable(self) -> bool:
         found: list[rows.Thread | rows.Region | rows.Task]
