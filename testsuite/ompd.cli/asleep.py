@@ -4,7 +4,6 @@
 import contextlib
 import os
 import platform
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -152,7 +151,8 @@ LOADER = """#include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
 int main (void) {
-  ((int (*) (void)) dlsym (dlopen ("./libdeep.so", RTLD_LAZY | RTLD_DEEPBIND), "count")) ();
+  void *deep = dlopen ("./libdeep.so", RTLD_LAZY | RTLD_DEEPBIND);
+  ((int (*) (void)) dlsym (deep, "count")) ();
   ((int (*) (void)) dlsym (dlopen ("./libflat.so", RTLD_LAZY), "count")) ();
   dlopen ("./liblazy.so", RTLD_LAZY);
   printf ("%d\\n", getpid () + 0 * omp_get_thread_limit ());
@@ -175,7 +175,7 @@ def two_runtimes():
             "who uses which runtime",
             why(pid),
             r"/libgomp.so.1.*\n +used by loader and libflat.so$",
-            rf"{re.escape(private)}.*\n +used by libdeep.so\n +asked for by liblazy.so$",
+            rf"{private}.*\n +used by libdeep.so\n +asked for by liblazy.so$",
         )
 
 

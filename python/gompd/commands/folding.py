@@ -86,7 +86,7 @@ def _constructs() -> dict[int, str]:
 def _construct(function: int) -> str:
     if function not in _constructs():
         with contextlib.suppress(CannotLook, gdb.error):
-            _constructs().update(process.constructs_on_stacks())
+            _constructs().update(process.constructs_on_stack())
     return _constructs().setdefault(function, "OpenMP construct")
 
 

@@ -33,7 +33,7 @@ class Filter:
 
     @property
     def enabled(self) -> bool:
-        """Stay out of the way of MI, and of programs that are not on our runtime.
+        """Stay out of the way of MI, and of programs that have no libgomp.
 
         With any filter, MI's frames lack the "fullname" by which IDEs open files.
         """
@@ -43,10 +43,10 @@ class Filter:
         if _is_being_applied() and not is_for_person:
             return False
 
-        from gompd.hosts.gdb import debugger, symbols
+        from gompd.hosts.gdb import debugger, program
 
         debugger.check_caches()
-        return symbols.address_of("gompd_layout") is not None
+        return bool(program.current().layouts() or program.current().unpatched)
 
     @enabled.setter
     def enabled(self, is_wanted: bool) -> None:

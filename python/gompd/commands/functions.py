@@ -32,7 +32,7 @@ class IcvFunction(gdb.Function):
         super().__init__(f"_omp_{name}")
 
     def invoke(self, *arguments: gdb.Value) -> int:
-        from gompd import CannotLook
+        from gompd import CannotLook, cures
         from gompd.hosts.gdb import selection
 
         if arguments:
@@ -41,8 +41,8 @@ class IcvFunction(gdb.Function):
             value = query.number(self._icv)
             if value is None and query.has_failed:
                 raise CannotLook("the thread's OpenMP state is unreadable.")
-            if value is None and selection.is_unrecorded(query):
-                raise CannotLook(f"an unpatched libgomp does not tell {self._icv} here.")
+            if value is None and (unpatched := selection.unpatched_runtime(query)):
+                raise CannotLook(cures.for_unrecorded(unpatched, f"{self._icv} here"))
         if value is None:
             return int(self._name == "num_threads")
         return int(value > 0) if self._name.startswith("in_") else value

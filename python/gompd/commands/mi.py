@@ -38,6 +38,7 @@ def _result(name: str) -> object:
         if name == "why":
             return why.make_report(seen, full=True)
         if name == "devices":
+            offload.require_records(seen)
             return offload.tables(seen)
         if name == "threads":
             return {name: [records.thread(narrator, row) for row in seen.threads]}

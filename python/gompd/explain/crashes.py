@@ -21,6 +21,9 @@ _SIGNAL_MEANINGS = {
 }
 # Below this, an address is a null pointer with an offset.
 _NULL_PAGE = 4096
+_INFERRED_SIZE = (
+    "  The size is inferred from the memory map; the runtime does not tell it."
+)
 
 
 def _crash_details(narrator: Narrator, thread: Thread) -> list[str]:
@@ -61,19 +64,14 @@ def crash(narrator: Narrator, finding: Finding) -> Account:
     return Account(message, details, cure)
 
 
-def _stack_size(narrator: Narrator, finding: Finding, thread: Thread) -> int:
-    """Return the size of THREAD's stack, or else how much of it the frames take."""
-    if finding.limit > 0 or thread.native is None or thread.task is None:
-        return finding.limit
-    newest = next(iter(narrator.process.stack(thread.native)), None)
-    used = thread.task.exit_frame - newest.sp if newest else 0
-    return max(used, 0)
-
-
 def stack_overflow(narrator: Narrator, finding: Finding) -> Account:
     thread = threads_in(finding.causes)[0]
     crash = thread.native.crash if thread.native else None
-    size = f" of {words.byte_size(finding.limit)}" if finding.limit > 0 else ""
+    limit, details = max(finding.limit, 0), _crash_details(narrator, thread)
+    if not limit and thread.is_worker and thread.native is not None:
+        limit = narrator.process.mapped_stack_size(thread.native)
+        details += [_INFERRED_SIZE] * bool(limit)
+    size = f" of {words.byte_size(limit)}" if limit else ""
     fault = (
         f"; the fault at {crash.address:#x} lies past its end"
         if crash and crash.address
@@ -84,8 +82,12 @@ def stack_overflow(narrator: Narrator, finding: Finding) -> Account:
         f"{in_place(narrator, [thread])}{fault}."
     )
     if thread.is_worker:
-        larger = max(8, 8 * _stack_size(narrator, finding, thread) >> 20)
-        setting = f"give the workers more stack (try OMP_STACKSIZE={larger}M)"
+        how = (
+            f"try OMP_STACKSIZE={max(8, 8 * limit >> 20)}M"
+            if limit
+            else "OMP_STACKSIZE"
+        )
+        setting = f"give the workers more stack ({how})"
     elif thread.native is not None and thread.native.lwp == thread.native.pid:
         setting = 'raise "ulimit -s" (OMP_STACKSIZE does not apply to the main thread)'
     else:
@@ -94,4 +96,4 @@ def stack_overflow(narrator: Narrator, finding: Finding) -> Account:
             "(OMP_STACKSIZE applies only to workers)"
         )
     cure = f"{setting}, move large local arrays to the heap, or bound the recursion."
-    return Account(message, _crash_details(narrator, thread), cure)
+    return Account(message, details, cure)

@@ -60,7 +60,7 @@ def oversubscribed(narrator: Narrator, finding: Finding) -> Account:
         f"only {counted(finding.limit, 'CPU')}, which makes it slow."
     )
     teams = [r for r in narrator.process.regions if (r.size or 0) > 1]
-    groups = list(words.grouped(teams, lambda r: (r.function, r.size)).values())
+    groups = list(words.grouped(teams, lambda r: (r.identity, r.size)).values())
     details = [
         f"  {counted(len(group), 'team')} of {group[0].size} in the "
         f"{phrases.region(group[0])}"

@@ -3,15 +3,16 @@
 
 from __future__ import annotations
 
-import gompd
-from gompd import words
+from collections.abc import Sequence
+
+from gompd import cures, report, words
 from gompd.explain.participants import in_place, tasks_in, threads_in
 from gompd.explain.phrases import Narrator, who
 from gompd.model.positions import is_background
 from gompd.model.process import Process
 from gompd.model.rows import Finding, Lock
 
-_MAX_LOCKS = 3
+_MAX_LOCKS = 2
 
 
 def assumption(narrator: Narrator, finding: Finding) -> list[str]:
@@ -53,37 +54,41 @@ def faults(narrator: Narrator) -> list[str]:
     ]
 
 
-def _sharper_with_records(finding: Finding) -> str:
+def _unrecorded(finding: Finding) -> str:
     """Return what our runtime would have added to FINDING, if anything."""
-    threads = threads_in([*finding.causes, *finding.waiters])
-    if finding.kind == "stack-overflow" and finding.limit < 0 and threads[0].is_worker:
-        return "the size of a worker's stack"
-    tasks = tasks_in(finding.causes)
-    if any(task.is_explicit and not task.function for task in tasks):
-        return "which detached task outlived its parent"
+    teams = (thread.team for thread in threads_in(finding.causes))
+    if finding.kind == "straggler" and any(t and t.size == 1 for t in teams):
+        return "whether a team of one thread asked for more"
+    if finding.kind == "barrier-mismatch" and not finding.causes:
+        return "whether the process has forked"
+    if any(task.is_explicit and not task.function for task in tasks_in(finding.causes)):
+        return "where the detached task was created"
     return ""
+
+
+def unknown_owners(narrator: Narrator, locks: Sequence[Lock]) -> str:
+    unknown = [lock for lock in locks if lock.state == "held-by-unknown"]
+    if len(unknown) > _MAX_LOCKS:
+        return "who holds each lock"
+    names = words.series([narrator.lock_name(lock) for lock in unknown])
+    return f"who holds {names}" if names else ""
+
+
+def not_recorded(process: Process, *facts: str) -> list[str]:
+    """Return a note on those FACTS that are given, if the libgomp is unpatched."""
+    missing = words.series([*dict.fromkeys(filter(None, facts))])
+    if not (missing and process.unpatched):
+        return []
+    return [cures.for_unrecorded(process.unpatched, missing)]
 
 
 def what_run_would_add(narrator: Narrator, findings: list[Finding]) -> list[str]:
     """Return the closing line for an unpatched libgomp, if ours would tell more."""
     process = narrator.process
-    if not process.unpatched:
+    if not process.unpatched or any(each.kind in report.CRASHES for each in findings):
         return []
-    locks = [x for x in process.locks if x.waiters and x.state == "held-by-unknown"]
-    names = [narrator.lock_name(lock) for lock in locks[:_MAX_LOCKS]]
-    more = ["the other locks"] * (len(locks) > _MAX_LOCKS)
-    facts = [f"who holds {words.series(names + more)}"] if locks else []
-    facts += (_sharper_with_records(finding) for finding in findings)
-    if not (missing := words.series([*dict.fromkeys(filter(None, facts))])):
-        return []
-    runtime = process.unpatched[0]
-    if runtime.is_program:
-        cure = f"link the program with -L{gompd.runtime_dir}"
-    elif runtime.name.startswith("libgomp.so"):
-        cure = 'start the program with "gompd run"'
-    else:
-        cure = f"replace {runtime.path} by {gompd.runtime_dir}/libgomp.so.1"
-    return [f"this libgomp does not record {missing}; to see that, {cure}."]
+    owners = unknown_owners(narrator, [lock for lock in process.locks if lock.waiters])
+    return not_recorded(process, owners, *map(_unrecorded, findings))
 
 
 def notes(process: Process) -> list[str]:

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from gompd import CannotLook, report, words
+from gompd import CannotLook, cures, report, words
 from gompd.explain import participants, phrases, records
 from gompd.explain.participants import Account, threads_in
 from gompd.explain.phrases import Narrator
@@ -43,11 +43,9 @@ _TRIPLETS = {"nvptx": "nvptx-none", "amdgcn": "amdgcn-amdhsa"}
 
 def require_records(process: Process) -> None:
     """Refuse to list devices where an empty list would mean nothing."""
-    if process.unpatched and not process.devices:
-        raise CannotLook(
-            "an unpatched libgomp does not tell its devices; "
-            'start the program with "gompd run".'
-        )
+    if process.hides_devices:
+        missing = "its devices and mappings for a debugger"
+        raise CannotLook(cures.for_unrecorded(process.unpatched, missing))
 
 
 def _device(device: Device | None) -> str:
@@ -144,6 +142,8 @@ def _mapping_record(process: Process, mapping: Mapping) -> report.Record:
 
 def tables(process: Process) -> report.Record:
     """Return the report's keys for offloading."""
+    if process.hides_devices:
+        return dict.fromkeys(("devices", "targets", "mappings"))
     mappings, found = process.mappings()
     lacking = {each.number for each in found if each.is_busy or each.lacks_mappings}
     return {

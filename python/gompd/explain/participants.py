@@ -113,10 +113,10 @@ def bystander_row(narrator: Narrator, threads: Sequence[Thread]) -> list[str]:
 
 def region_rows(regions: Iterable[Region | None]) -> list[str]:
     """Return REGIONS and those around them, innermost first."""
-    found: dict[int, Region] = {}
+    found: dict[object, Region] = {}
     for region in regions:
         while region is not None and region.kind != "program":
-            if found.setdefault(region.function, region) is not region:
+            if found.setdefault(region.identity, region) is not region:
                 break
             region = region.enclosing
     ordered = sorted(found.values(), key=lambda region: -(region.level or 0))

@@ -49,27 +49,31 @@ def place(site: Site) -> str:
     return f"{function_of(site)} in {site.module.name}"
 
 
-def construct(name: str, of: Construct) -> str:
-    """Return "parallel region at bank.c:21, in main"."""
-    if not of.function:
-        return name
-    site = of.origin
+def _at(name: str, site: Site) -> str:
     if site.line:
         return f"{name} at {line_of(site)}, in {function_of(site)}"
     return f"{name} {'in' if site.function else 'at'} {place(site)}"
 
 
+def construct(name: str, of: Construct) -> str:
+    """Return "parallel region at bank.c:21, in main"."""
+    return _at(name, of.origin) if of.function else name
+
+
 def region(of: Region) -> str:
     if of.kind == "program":
         return "serial code"
-    if of.started_in:
-        return f"{of.kind} region in {of.started_in}"
-    return construct(f"{of.kind} region", of)
+    name = f"{of.kind} region"
+    if of.started_under:
+        return f"{name} under the call in {place(of.started_under)}"
+    return _at(name, of.started_at) if of.started_at else construct(name, of)
 
 
 def task(of: Task) -> str:
     if of.kind == "initial" and not of.function:
         return "initial task"
+    if of.kind == "implicit" and of.region is not None:
+        return f"implicit task of the {region(of.region)}"
     if not of.is_explicit:
         return "implicit task of the " + construct(of.construct, of)
     return construct("detached task" if of.awaits_event else of.construct, of)
@@ -84,7 +88,7 @@ def thread_numbers(threads: Sequence[Thread]) -> str:
 def team_shape(thread: Thread) -> tuple[object, ...]:
     """Return what threads must share to be named together."""
     team = thread.team
-    return (team.function, team.size, team.level) if team else ()
+    return (team.identity, team.size, team.level) if team else ()
 
 
 def who(threads: Sequence[Thread]) -> str:
@@ -143,7 +147,7 @@ class Narrator:
         site = self.position(thread).site
         if site is None and thread.task is not None and thread.task.function:
             return thread.task.origin
-        return site
+        return site or (thread.region.started_at if thread.region else None)
 
     def where(self, thread: Thread) -> str:
         position = self.position(thread)

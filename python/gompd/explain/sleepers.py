@@ -3,17 +3,17 @@
 
 from __future__ import annotations
 
+import re
+
 from gompd import words
-from gompd.explain.participants import (
-    Account,
-    details,
-    thread_rows,
-    threads_in,
-)
+from gompd.explain.participants import Account, region_rows, thread_rows, threads_in
 from gompd.explain.phrases import Narrator, sentence, who
 from gompd.model.rows import Finding, Thread
 
 _MAX_NAMED = 2
+_MAX_LISTED = 3
+# By the routine that sleeps, the advice is about a lock or about a wake-up.
+_LOCKING = re.compile(r"(?i)mutex|lock")
 
 
 def _signal_name(number: int) -> str:
@@ -23,14 +23,89 @@ def _signal_name(number: int) -> str:
     return known.get(number, f"signal {number}")
 
 
+def _rank(narrator: Narrator, thread: Thread) -> int:
+    """Return 0 for a wait that may be the fault, and 1 for one that follows from it."""
+    if thread.wait:
+        return int(thread.lock is None)
+    return int(bool(thread.joined or narrator.position(thread).other_runtime))
+
+
+def _by_wait(narrator: Narrator, threads: list[Thread]) -> list[list[Thread]]:
+    """Group those of THREADS that are nearest to the fault by what they wait for."""
+    first = [thread for thread in threads if not _rank(narrator, thread)]
+    # Naming is slow, so go by addresses.
+    return list(
+        words.grouped(first or threads, lambda t: t.lock or t.wait or t.futex).values()
+    )
+
+
 def _wait(narrator: Narrator, threads: list[Thread]) -> str:
     """Return what THREADS, which are alike, wait for."""
-    name, call = narrator.wanted(threads[0]), narrator.position(threads[0]).call_name
-    if name:
+    if name := narrator.wanted(threads[0]):
         return sentence(threads, "[waits|wait]") + f" for {name}"
-    if call and not threads[0].wait:
-        return sentence(threads, "[is|are]") + f" in {call}"
     return sentence(threads, narrator.activity(threads[0]))
+
+
+def _names(narrator: Narrator, groups: list[list[Thread]]) -> str:
+    """Return what GROUPS wait for, or nothing unless the first all have names."""
+    names = [narrator.wanted(group[0]) for group in groups[: _MAX_LISTED + 1]]
+    unnamed = [""] * (len(groups) - len(names))
+    return words.series(names + unnamed, _MAX_LISTED + 1) if all(names) else ""
+
+
+def _waits(narrator: Narrator, groups: list[list[Thread]]) -> str:
+    if len(groups) <= _MAX_NAMED:
+        return words.series([_wait(narrator, group) for group in groups])
+    count, names = sum(map(len, groups)), _names(narrator, groups)
+    return f"{count} threads wait for {names}" if names else ""
+
+
+def _one_lock_advice(name: str, waiter: Thread, sleepers: list[Thread]) -> str:
+    waits_for_team = any(t.wait not in ("", "lock", "region-end") for t in sleepers)
+    if waiter.lock is None or "critical" not in waiter.lock.kind:
+        also = ", or holds it while it waits for others" if waits_for_team else ""
+        return (
+            f"look for a path that takes {name} and never releases it (an early "
+            f"return, a goto or an exception), or takes it twice{also}."
+        )
+    if waits_for_team:
+        return (
+            f"look for a thread that waits for other threads or tasks from inside "
+            f"{name}, and move that wait out of it."
+        )
+    return (
+        f"look for a thread that is inside {name} already, as a critical cannot be "
+        "entered again from inside; give the inner one a name of its own, or remove it."
+    )
+
+
+def _advice(narrator: Narrator, sleepers: list[Thread]) -> str:
+    """Return the usual causes of such waits.  No owner is known to choose by."""
+    groups = _by_wait(narrator, sleepers)
+    at_locks = [
+        first
+        for first, *_ in groups
+        if first.lock or _LOCKING.search(narrator.position(first).call_name)
+    ]
+    advice = []
+    if len(at_locks) == 1:
+        name = narrator.wanted(at_locks[0]) or "the lock"
+        advice.append(_one_lock_advice(name, at_locks[0], sleepers))
+    elif at_locks:
+        advice.append(
+            "take these locks in the same order everywhere. If they are, look for a "
+            "path that takes one twice, or never releases it."
+        )
+    if len(at_locks) < len(groups):
+        which = "the other threads" if advice else "these threads"
+        wake = f"find what was to wake {which}, and make it do so on every path."
+        advice.append(words.capitalised(wake) if advice else wake)
+    return " ".join(advice)
+
+
+def _rows(narrator: Narrator, able: list[Thread], asleep: list[Thread]) -> list[str]:
+    ordered = able + sorted(asleep, key=lambda thread: _rank(narrator, thread))
+    return thread_rows(narrator, ordered) + region_rows(t.region for t in ordered)
 
 
 def _assumption(finding: Finding) -> list[str]:
@@ -41,21 +116,13 @@ def _assumption(finding: Finding) -> list[str]:
 
 
 def _proven(narrator: Narrator, finding: Finding) -> Account:
-    threads = threads_in(finding.causes or finding.waiters)
-    threads = [t for t in threads if not narrator.position(t).other_runtime] or threads
-    groups = list(words.grouped(threads, narrator.activity).values())
-    waits = [_wait(narrator, group) for group in groups[:_MAX_NAMED]]
-    told = words.series(waits) if len(groups) <= _MAX_NAMED else ""
+    asleep = threads_in([*finding.causes, *finding.waiters])
+    waits = _waits(narrator, _by_wait(narrator, asleep))
     message = "Deadlock: every thread is asleep, and none is left to wake another"
-    cure = (
-        "one of these threads was to release, post or signal what is awaited. Take "
-        "locks in the same order everywhere and never twice, and end each wait on "
-        "every path."
-    )
     return Account(
-        f"{message}; {told}." if told else f"{message}.",
-        details(narrator, finding) + _assumption(finding),
-        cure,
+        f"{message}; {waits}." if waits else f"{message}.",
+        _rows(narrator, [], asleep) + _assumption(finding),
+        _advice(narrator, asleep),
     )
 
 
@@ -80,9 +147,9 @@ def _unproven(narrator: Narrator, finding: Finding) -> Account:
     message = f"Waiting: {subject}; only {waker} might wake {them}."
     # A straggler's account has told of the sleepers already.
     is_told = any(each.kind == "straggler" for each in narrator.process.findings)
-    lines = thread_rows(narrator, able) if is_told else details(narrator, finding)
-    cure = "unless that is meant to end one of these waits, this is a deadlock."
-    return Account(message, lines, cure)
+    lines = _rows(narrator, able, [] if is_told else asleep)
+    cure = "unless that is meant to end one of these waits, this is a deadlock. Then "
+    return Account(message, lines, cure + _advice(narrator, asleep))
 
 
 def all_asleep(narrator: Narrator, finding: Finding) -> Account:

@@ -55,7 +55,7 @@ def _chosen(process: Process) -> tuple[list[Finding], list[str]]:
     has_crashed = any(each.kind in report.CRASHES for each in process.findings)
     relevant = [f for f in process.findings if not has_crashed or f.kind != "straggler"]
     stories = words.grouped(
-        relevant, lambda f: (f.kind, f.is_stuck, f.region and f.region.function)
+        relevant, lambda f: (f.kind, f.is_stuck, f.region and f.region.identity)
     )
     for (kind, *_), alike in stories.items():
         limit = 1 if kind == "stack-overflow" else _MAX_ALIKE

@@ -7,8 +7,7 @@ import contextlib
 import os
 from collections.abc import Sequence
 
-import gompd
-from gompd import CannotLook, words
+from gompd import CannotLook, cures, words
 from gompd.binding import header
 from gompd.dump import Dump
 from gompd.hosts.program import STACK_POINTERS, Program
@@ -38,21 +37,15 @@ def _why_unread(program: Program, module: Module) -> str:
     if (maker := program.maker_of(module)) != "GCC":
         return (
             f"the program runs on {module.name}, which is {maker}'s OpenMP runtime and "
-            'not GCC\'s libgomp; build it with "gcc -fopenmp" and start it with '
-            '"gompd run".'
+            "not GCC's libgomp; to see its teams and tasks, build the program with "
+            '"gcc -fopenmp".'
         )
     name = f"the libgomp in {module.path}" if module.is_program else module.path
     if program.machine in STACK_POINTERS:
         fault = "is not laid out like that of any GCC from 7 to 16"
     else:
         fault = "is unpatched, and such a one is read only on x86-64 and AArch64"
-    if module.is_program:
-        cure = f"link it again with -L{gompd.runtime_dir}"
-    elif module.name.startswith("libgomp.so"):
-        cure = 'start the program again with "gompd run PROGRAM ARGS..."'
-    else:
-        cure = f"replace that file by {gompd.runtime_dir}/libgomp.so.1"
-    return f"{name} {fault}; {cure}."
+    return f"{name} {fault}; {cures.use_our_runtime(module)}."
 
 
 def _what_hides_runtime(program: Program) -> str:
@@ -148,7 +141,9 @@ def notes(program: Program, unread: Sequence[Module], is_bare: bool) -> list[str
     if dump is not None and dump.is_truncated:
         return [f"{_truncation(dump)}."]
     ours = (module for module in unread if program.maker_of(module) == "GCC")
-    refused = [why_none(program)] if is_bare else [_why_unread(program, m) for m in ours]
+    refused = (
+        [why_none(program)] if is_bare else [_why_unread(program, m) for m in ours]
+    )
     return refused + _doubts_about_files(program)
 
 

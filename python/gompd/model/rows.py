@@ -83,8 +83,16 @@ class Region(Construct):
 
     def __init__(self) -> None:
         self.barrier = Barrier(self)
-        # In a stripped file, the function that started it; see stitch.name_regions.
-        self.started_in = ""
+        # Where its function is unknown or has no name, stitch.name_regions finds the
+        # code that started it, or after a tail call an older caller.
+        self.started_at: Site | None = None
+        self.started_under: Site | None = None
+
+    @property
+    def identity(self) -> int:
+        """Return an address that the regions of one directive share, or 0."""
+        site = self.started_at or self.started_under
+        return self.function or (site.address if site else 0)
 
 
 class Loop:

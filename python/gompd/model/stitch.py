@@ -205,17 +205,28 @@ def stitched(process: Process, thread: Thread) -> list[Segment]:
     return list(chain.values()) or [current_segment(process, thread)]
 
 
+def _starter(process: Process, task: Task, thread: Thread) -> Frame | None:
+    """Return the newest frame of TASK, which has started a region on THREAD."""
+    segments = (each for each in _segments(process, thread) if each.task is task)
+    frames = (frame for segment in segments for frame in segment.frames)
+    return next((frame for frame in frames if frame.site.is_own), None)
+
+
 def name_regions(process: Process) -> None:
     """Find who started the regions whose own functions are unknown or unnamed."""
-    names: dict[int, str] = {}
+    known: dict[object, Frame | None] = {}
     for region in process.regions:
         task, function = region.encountering_task, region.function
         if task is None or task.thread is None:
             continue
-        is_unknown = not function and region.kind == "parallel"
-        is_new = function and function not in names
-        if is_unknown or (is_new and process.symbol_at(function) is None):
-            segments = own_segments(process, task.thread)
-            frames = [f for s in segments if s.task is task for f in s.frames]
-            names[function] = frames[0].site.function if frames else ""
-        region.started_in = names.get(function, "")
+        if process.symbol_at(function) if function else region.kind != "parallel":
+            continue
+        if (key := function or region) not in known:
+            known[key] = _starter(process, task, task.thread)
+        if (frame := known[key]) is None or not frame.site.function:
+            continue
+        is_restored = frame.kind == "tail-call"
+        if function or is_restored or process.routine_called_from(frame.site.address):
+            region.started_at = frame.site
+        else:
+            region.started_under = frame.site

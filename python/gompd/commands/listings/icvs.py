@@ -3,12 +3,13 @@
 
 from __future__ import annotations
 
-from gompd import CannotLook, report, words
+from gompd import CannotLook, cures, report, words
 from gompd.binding import queries
 from gompd.hosts.gdb import selection
 
 # Older spellings, which the library offers for older tools.
 _OLD_PREFIX, _OLD_NAMES = "ompd-", ("implicit-task-var",)
+_UNAVAILABLE = "<unavailable>"
 
 
 def records(part_of_name: str = "") -> list[report.Record]:
@@ -30,10 +31,15 @@ def lines(part_of_name: str) -> list[str]:
         (
             icv["name"],
             icv["scope"],
-            "<unavailable>" if icv["value"] is None else icv["value"],
+            _UNAVAILABLE if icv["value"] is None else icv["value"],
         )
         for icv in records(part_of_name)
     ]
     if not rows:
         raise CannotLook(f'no ICV has "{part_of_name}" in its name.')
-    return words.table([("ICV", "Scope", "Value"), *rows])
+    with selection.selected_thread() as query:
+        unpatched = selection.unpatched_runtime(query)
+    table = words.table([("ICV", "Scope", "Value"), *rows])
+    if unpatched and any(value == _UNAVAILABLE for *_, value in rows):
+        table.append(f"Note: {cures.for_unrecorded(unpatched, 'every ICV')}")
+    return table

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gompd import words
-from gompd.explain import phrases
+from gompd.explain import limits, phrases
 from gompd.explain.phrases import Narrator
 from gompd.hosts.gdb import symbols
 from gompd.hosts.gdb.process import Process
@@ -77,7 +77,11 @@ def _row(narrator: Narrator, lock: Lock) -> tuple[str, ...]:
 
 
 def table(narrator: Narrator, locks: list[Lock]) -> list[str]:
-    return words.table([_HEADINGS, *(_row(narrator, lock) for lock in locks)])
+    rows = words.table([_HEADINGS, *(_row(narrator, lock) for lock in locks)])
+    notes = limits.not_recorded(
+        narrator.process, limits.unknown_owners(narrator, locks)
+    )
+    return rows + [f"Note: {note}" for note in notes]
 
 
 def lines(process: Process, show_all: bool) -> list[str]:

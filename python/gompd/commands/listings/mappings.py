@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import gdb
 from gompd import CannotLook, words
+from gompd.explain import offload
 from gompd.hosts.gdb import debugger, variables
 from gompd.hosts.gdb.process import Process
 from gompd.model.rows import Mapping
@@ -15,6 +16,7 @@ _HEADINGS = ("Device", "Variable", "Host address", "Device address", "Bytes", "C
 
 class Listing:
     def __init__(self, process: Process) -> None:
+        offload.require_records(process)
         self._process = process
         self.mappings, found = process.mappings()
         self.incomplete = [d for d in found if d.is_busy or d.lacks_mappings]

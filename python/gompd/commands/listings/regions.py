@@ -69,7 +69,7 @@ def _likeness(region: Region) -> object:
         return region
     return (
         region.kind,
-        region.function,
+        region.identity,
         region.size,
         region.requested,
         region.is_cancelled,

@@ -58,7 +58,7 @@ def _describe(narrator: Narrator, group: list[Task]) -> list[str]:
 def _likeness(task: Task) -> object:
     thread = task.thread if task.state == "running" else None
     return (
-        task.function,
+        task.function or (task.region and task.region.identity),
         task.kind,
         task.state,
         thread and (thread.lock or thread.wait),

@@ -7,12 +7,12 @@ import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 
-from gompd.binding.snapshot import Request, Snapshot
+import gdb
 from gompd.hosts import process
-from gompd.hosts.gdb import arguments, cuda, debugger, library, program
+from gompd.hosts.gdb import arguments, cuda, debugger, library, program, threads
 from gompd.hosts.gdb.extents import Extents
 from gompd.hosts.gdb.names import Names
-from gompd.model.rows import Task, Thread
+from gompd.model.rows import Thread
 
 STACKS, TASKS, FINDINGS = process.STACKS, process.TASKS, process.FINDINGS
 
@@ -62,11 +62,11 @@ def examine(detail: int) -> Iterator[Process]:
         yield Process(loaded.sites, loaded.tail_calls, detail, cleanup)
 
 
-def constructs_on_stacks() -> dict[int, str]:
-    """Return the construct of each outlined function that a thread is in."""
+def constructs_on_stack() -> dict[int, str]:
+    """Return the construct of each outlined function that the selected thread is in."""
     # gdb is in the middle of printing frames, so select no other thread.
-    tasks: list[Task] = []
+    loaded = program.stopped()
+    only = [threads.Thread(loaded.sites, gdb.selected_thread())]
     with contextlib.ExitStack() as cleanup:
-        for layout in program.stopped().layouts():
-            tasks += Snapshot(library.Runtime(layout, cleanup), Request(STACKS)).tasks
+        tasks = Process(loaded.sites, loaded.tail_calls, STACKS, cleanup, only).tasks
     return {task.function: task.construct for task in tasks}

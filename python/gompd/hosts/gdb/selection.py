@@ -15,6 +15,7 @@ from gompd.binding.snapshot import Request, Snapshot
 from gompd.hosts import refusals
 from gompd.hosts.gdb import cuda, debugger, library, program, threads, warps
 from gompd.hosts.program import EM_AARCH64
+from gompd.model.code import Module
 
 
 def _open_all(
@@ -36,11 +37,12 @@ def _open_all(
     return runtimes
 
 
-def is_unrecorded(query: ThreadQuery) -> bool:
-    """Tell whether a missing answer may be one that the runtime cannot give."""
-    runtime = query.runtime
-    is_unpatched = getattr(runtime, "layout", 0) in program.current().unpatched
-    return is_unpatched and query.thread is not None and not query.is_idle()
+def unpatched_runtime(query: ThreadQuery) -> list[Module]:
+    """Return the runtime of QUERY's thread, if it is unpatched and that is at work."""
+    host, layout = program.current(), getattr(query.runtime, "layout", 0)
+    if layout not in host.unpatched or query.thread is None or query.is_idle():
+        return []
+    return [*filter(None, [host.module_at(layout)])]
 
 
 @contextlib.contextmanager
