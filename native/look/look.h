@@ -116,6 +116,7 @@ struct look
   LIST (struct row) rows;
 };
 
+#define RBX 3
 #define SP 7
 #define PC 16
 

@@ -224,10 +224,12 @@ read_constant (const struct look *look, uint64_t address, size_t size,
   for (int i = 0; bytes != NULL && gelf_getphdr (elf, i, &load) != NULL; i++)
     {
       uint64_t offset = address - bias_of (module, elf) - load.p_vaddr;
-      if (load.p_type == PT_LOAD && !(load.p_flags & PF_W)
-	  && offset < load.p_filesz && size <= load.p_filesz - offset
-	  && load.p_offset <= file_size
-	  && load.p_filesz <= file_size - load.p_offset)
+      /* The loader maps the rest of the last page too.  */
+      uint64_t end
+	  = MIN (file_size, roundup (load.p_offset + load.p_filesz, 4096));
+      uint64_t mapped = end - MIN (end, load.p_offset);
+      if (load.p_type == PT_LOAD && !(load.p_flags & PF_W) && offset < mapped
+	  && size <= mapped - offset)
 	return memcpy (buffer, bytes + load.p_offset + offset, size);
     }
   return false;

@@ -101,6 +101,27 @@ skip_wild_call (struct look *look)
   look->resumed.known &= look->machine->preserved;
 }
 
+/* Does libdw take register NUMBER of the caller of ADDRESS for undefined?  */
+
+static bool
+is_undefined (const struct look *look, uint64_t address, int number)
+{
+  const struct module *module = COVERING (look->modules, address);
+  Dwarf_Addr bias;
+  Dwarf_CFI *table = module ? dwfl_module_eh_cfi (module->dw, &bias) : NULL;
+  Dwarf_Frame *rules;
+  if (table == NULL
+      || dwarf_cfi_addrframe (table, address - bias, &rules) != 0)
+    return false;
+  Dwarf_Op room[3], *rule;
+  size_t length;
+  bool has_no_rule
+      = (dwarf_frame_register (rules, number, room, &rule, &length) == 0
+	 && length == 0 && rule != NULL);
+  free (rules);
+  return has_no_rule;
+}
+
 struct run
 {
   struct look *look;
@@ -122,8 +143,15 @@ add_frame (Dwfl_Frame *state, void *data)
 	if (look->machine->preserved & BIT (i)
 	    && dwfl_frame_reg (state, i, &values[i]) == 0)
 	  frame.registers.known |= BIT (i);
-      /* Damage, or a guess of libdw's, can lead anywhere.  */
+      /* libdw forgets that a function which never saves %rbx has kept it.  */
       const struct frame *newer = &look->frames.at[look->frames.count - 1];
+      if (newer->registers.known & ~frame.registers.known & BIT (RBX)
+	  && is_undefined (look, newer->address, RBX))
+	{
+	  values[RBX] = newer->registers.values[RBX];
+	  frame.registers.known |= BIT (RBX);
+	}
+      /* Damage, or a guess of libdw's, can lead anywhere.  */
       if (!dwfl_frame_pc (state, &values[PC], NULL)
 	  || !(frame.registers.known & BIT (SP))
 	  || values[SP] == newer->registers.values[SP])
@@ -136,27 +164,6 @@ add_frame (Dwfl_Frame *state, void *data)
   return (frame.is_signal || is_lost || look->frames.count >= run->limit
 	      ? DWARF_CB_ABORT
 	      : DWARF_CB_OK);
-}
-
-/* libdw ends a stack in the same way when it lacks a register or memory.  */
-
-static bool
-is_oldest (const struct look *look, uint64_t address)
-{
-  const struct module *module = COVERING (look->modules, address);
-  Dwarf_Addr bias;
-  Dwarf_CFI *table = module ? dwfl_module_eh_cfi (module->dw, &bias) : NULL;
-  Dwarf_Frame *rules;
-  if (table == NULL
-      || dwarf_cfi_addrframe (table, address - bias, &rules) != 0)
-    return false;
-  Dwarf_Op room[3], *rule;
-  size_t length;
-  bool has_no_caller
-      = (dwarf_frame_register (rules, PC, room, &rule, &length) == 0
-	 && length == 0 && rule != NULL);
-  free (rules);
-  return has_no_caller;
 }
 
 /* Put at most LIMIT frames of THREAD in LOOK.  Tell whether that is all.  */
@@ -175,8 +182,9 @@ unwind (struct look *look, size_t thread, size_t limit)
       if (look->frames.count == run.first)
 	break;
       const struct frame *last = &look->frames.at[look->frames.count - 1];
+      /* libdw ends a stack in the same way when it lacks memory.  */
       if (!last->is_signal)
-	return is_oldest (look, last->address);
+	return is_undefined (look, last->address, PC);
       if (!resume_interrupted (look, last->registers.values[SP]))
 	break;
     }
