@@ -171,12 +171,14 @@ def running(*command, env=None, **options):
 
 
 @contextlib.contextmanager
-def hung(program, *arguments, forks=False, restless=None, **options):
+def hung(program, *arguments, forks=False, restless=None, unpatched=False, **options):
     """Give the pid of PROGRAM, or of the child that it names, once that hangs.
 
     One that never sleeps for long hangs when its explanation matches RESTLESS.
+    If UNPATCHED, it is started without gompd.
     """
-    with running(GOMPD, "run", program, *arguments, **options) as process:
+    start = () if unpatched else (GOMPD, "run")
+    with running(*start, program, *arguments, **options) as process:
         pid = int(process.stdout.readline()) if forks else process.pid
         real = os.path.realpath(program)
         wait_until(lambda: os.path.realpath(f"/proc/{pid}/exe") == real)

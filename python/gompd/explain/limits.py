@@ -39,6 +39,8 @@ def nothing_proven(narrator: Narrator) -> str:
     if process.other_runtimes:
         which = "the" if len(process.runtimes) == 1 else "another"
         unseen.append(f"the waits in {which} OpenMP runtime")
+    if process.unpatched and (owners := _owners_of_awaited(narrator)):
+        unseen.append(owners)
     unseen.append("waits outside OpenMP, as for a pthread mutex or in MPI")
     crash = ", and there is no crash" if process.is_complete() else ""
     return f"No deadlock is proven{crash}. Not seen: {'; '.join(unseen)}."
@@ -74,6 +76,10 @@ def unknown_owners(narrator: Narrator, locks: Sequence[Lock]) -> str:
     return f"who holds {names}" if names else ""
 
 
+def _owners_of_awaited(narrator: Narrator) -> str:
+    return unknown_owners(narrator, [x for x in narrator.process.locks if x.waiters])
+
+
 def not_recorded(process: Process, *facts: str) -> list[str]:
     """Return a note on those FACTS that are given, if the libgomp is unpatched."""
     missing = words.series([*dict.fromkeys(filter(None, facts))])
@@ -87,7 +93,7 @@ def what_run_would_add(narrator: Narrator, findings: list[Finding]) -> list[str]
     process = narrator.process
     if not process.unpatched or any(each.kind in report.CRASHES for each in findings):
         return []
-    owners = unknown_owners(narrator, [lock for lock in process.locks if lock.waiters])
+    owners = _owners_of_awaited(narrator)
     return not_recorded(process, owners, *map(_unrecorded, findings))
 
 

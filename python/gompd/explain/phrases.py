@@ -49,24 +49,24 @@ def place(site: Site) -> str:
     return f"{function_of(site)} in {site.module.name}"
 
 
-def _at(name: str, site: Site) -> str:
+def construct(name: str, of: Construct) -> str:
+    """Return "parallel region at bank.c:21, in main"."""
+    if not of.function:
+        return name
+    site = of.origin
     if site.line:
         return f"{name} at {line_of(site)}, in {function_of(site)}"
     return f"{name} {'in' if site.function else 'at'} {place(site)}"
 
 
-def construct(name: str, of: Construct) -> str:
-    """Return "parallel region at bank.c:21, in main"."""
-    return _at(name, of.origin) if of.function else name
-
-
 def region(of: Region) -> str:
     if of.kind == "program":
         return "serial code"
-    name = f"{of.kind} region"
-    if of.started_under:
-        return f"{name} under the call in {place(of.started_under)}"
-    return _at(name, of.started_at) if of.started_at else construct(name, of)
+    if (site := of.started_from) and of.function:
+        return f"{of.kind} region in {site.function}"
+    if site:
+        return f"{of.kind} region started from {place(site)}"
+    return construct(f"{of.kind} region", of)
 
 
 def task(of: Task) -> str:
@@ -147,7 +147,7 @@ class Narrator:
         site = self.position(thread).site
         if site is None and thread.task is not None and thread.task.function:
             return thread.task.origin
-        return site or (thread.region.started_at if thread.region else None)
+        return site or (thread.region.started_from if thread.region else None)
 
     def where(self, thread: Thread) -> str:
         position = self.position(thread)

@@ -78,7 +78,7 @@ def region(row: rows.Region) -> report.Record:
             "chunk_size": loop.chunk_size,
             "remaining": loop.remaining,
         },
-        "location": origin(row) or location(row.started_at),
+        "location": origin(row),
     }
 
 

@@ -13,7 +13,7 @@ from gompd.model.rows import Finding, Thread
 _MAX_NAMED = 2
 _MAX_LISTED = 3
 # By the routine that sleeps, the advice is about a lock or about a wake-up.
-_LOCKING = re.compile(r"(?i)mutex|lock")
+_LOCKING = re.compile(r"(?i)mutex|(?<![bc])lock")
 
 
 def _signal_name(number: int) -> str:
@@ -97,8 +97,9 @@ def _advice(narrator: Narrator, sleepers: list[Thread]) -> str:
             "path that takes one twice, or never releases it."
         )
     if len(at_locks) < len(groups):
-        which = "the other threads" if advice else "these threads"
-        wake = f"find what was to wake {which}, and make it do so on every path."
+        which = "the other [wait|waits]" if advice else "[this wait|these waits]"
+        which = words.agree(len(groups) - len(at_locks), which)
+        wake = f"find what was meant to end {which}, and make it do so on every path."
         advice.append(words.capitalised(wake) if advice else wake)
     return " ".join(advice)
 

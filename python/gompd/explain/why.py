@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from gompd import report, words
 from gompd.explain import findings, limits, offload, records
-from gompd.explain.participants import thread_rows, threads_in
+from gompd.explain.participants import region_rows, thread_rows, threads_in
 from gompd.explain.phrases import Narrator
 from gompd.model.process import Process
 from gompd.model.rows import Finding
@@ -66,6 +66,11 @@ def _chosen(process: Process) -> tuple[list[Finding], list[str]]:
     return _cause_first([each for each in process.findings if each in chosen]), notes
 
 
+def _overview(narrator: Narrator) -> list[str]:
+    threads = narrator.process.threads
+    return thread_rows(narrator, threads) + region_rows(t.region for t in threads)
+
+
 def make_report(process: Process, full: bool) -> report.Record:
     """Return the findings, and if FULL the tables that they refer to."""
     narrator = Narrator(process)
@@ -79,7 +84,7 @@ def make_report(process: Process, full: bool) -> report.Record:
         "pid": process.pid,
         "program": process.program,
         "summary": summary,
-        "overview": thread_rows(narrator, process.threads) if is_quiet else [],
+        "overview": _overview(narrator) if is_quiet else [],
         "findings": told,
         "notes": [
             *left_out,

@@ -66,6 +66,8 @@ class Process(process.Process):
             request.add(thread, self._facts(thread, detail))
         self.snapshots = [Snapshot(runtime, request) for runtime in runtimes]
         self.merge(self.snapshots, len(self.natives))
+        if self.unpatched:
+            stitch.find_task_functions(self)
 
     def open(self, layout: int, cleanup: contextlib.ExitStack) -> queries.Runtime:
         """Return the runtime that LAYOUT stands for, which may be NO_RUNTIME."""

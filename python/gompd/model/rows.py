@@ -84,15 +84,13 @@ class Region(Construct):
     def __init__(self) -> None:
         self.barrier = Barrier(self)
         # Where its function is unknown or has no name, stitch.name_regions finds the
-        # code that started it, or after a tail call an older caller.
-        self.started_at: Site | None = None
-        self.started_under: Site | None = None
+        # call that started it.  That need not be on the line of the directive.
+        self.started_from: Site | None = None
 
     @property
     def identity(self) -> int:
         """Return an address that the regions of one directive share, or 0."""
-        site = self.started_at or self.started_under
-        return self.function or (site.address if site else 0)
+        return self.function or (self.started_from.address if self.started_from else 0)
 
 
 class Loop:

@@ -6,7 +6,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from gompd.model.code import Frame
+from gompd.model.code import Frame, Site
 from gompd.model.process import Host, Process
 from gompd.model.rows import Task, Thread
 
@@ -205,16 +205,30 @@ def stitched(process: Process, thread: Thread) -> list[Segment]:
     return list(chain.values()) or [current_segment(process, thread)]
 
 
-def _starter(process: Process, task: Task, thread: Thread) -> Frame | None:
-    """Return the newest frame of TASK, which has started a region on THREAD."""
+def find_task_functions(process: Process) -> None:
+    """Give each task on a stack that lacks its function that of its oldest frame."""
+    lacking = (t for t in process.tasks if t.is_explicit and not t.function)
+    for thread in {task.thread for task in lacking if task.thread}:
+        for segment in own_segments(process, thread):
+            task = segment.task
+            if task and task.is_explicit and not task.function and segment.frames:
+                address = segment.frames[-1].site.address
+                symbol = process.symbol_at(address)
+                if symbol and "._omp_fn." in symbol[0]:
+                    task.function = entry_of(symbol, address) or 0
+
+
+def _starter(process: Process, task: Task, thread: Thread) -> Site | None:
+    """Return the newest place in TASK, which has started a region on THREAD."""
     segments = (each for each in _segments(process, thread) if each.task is task)
-    frames = (frame for segment in segments for frame in segment.frames)
-    return next((frame for frame in frames if frame.site.is_own), None)
+    sites = (frame.site for segment in segments for frame in segment.frames)
+    site = next((site for site in sites if site.is_own), None)
+    return site if site and site.function else None
 
 
 def name_regions(process: Process) -> None:
     """Find who started the regions whose own functions are unknown or unnamed."""
-    known: dict[object, Frame | None] = {}
+    known: dict[object, Site | None] = {}
     for region in process.regions:
         task, function = region.encountering_task, region.function
         if task is None or task.thread is None:
@@ -223,10 +237,4 @@ def name_regions(process: Process) -> None:
             continue
         if (key := function or region) not in known:
             known[key] = _starter(process, task, task.thread)
-        if (frame := known[key]) is None or not frame.site.function:
-            continue
-        is_restored = frame.kind == "tail-call"
-        if function or is_restored or process.routine_called_from(frame.site.address):
-            region.started_at = frame.site
-        else:
-            region.started_under = frame.site
+        region.started_from = known[key]
