@@ -176,6 +176,16 @@ tell_sleepers (struct gompd_account *account, const struct gompd_graph *graph,
   return ompd_rc_ok;
 }
 
+/* The findings so far lacked only this proof.  Tell whether there are any.  */
+
+static bool
+prove_findings (gompd_snapshot_t *snapshot)
+{
+  for (size_t i = 0; i < snapshot->findings.count; i++)
+    snapshot->findings.at[i].stuck = true;
+  return snapshot->findings.count > 0;
+}
+
 /* Tell what the supposed GRAPH shows, if it is a proof just when STUCK.  */
 
 static ompd_rc_t
@@ -195,6 +205,8 @@ judge (struct gompd_account *account, struct gompd_graph *graph, bool stuck)
   if (!stuck)
     return tell_sleepers (account, graph, false, signal);
   mark_stuck (graph);
+  if (prove_findings (graph->snapshot))
+    return ompd_rc_ok;
   return tell_sleepers (account, graph, true,
 			snapshot->process.knows_handlers
 			    ? snapshot->process.handled_signal

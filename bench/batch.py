@@ -64,7 +64,7 @@ def real_report() -> str:
     program = compile_program("stuck")
     with tempfile.TemporaryDirectory() as reports:
         options = ["--report", reports, "--kill-if-stuck"]
-        run([GOMPD, "run", *options, program, "8", "0"], status=KILLED)
+        run([GOMPD, "run", *options, program, "8", "0", "0"], status=KILLED)
         return next(Path(reports).glob("*.json")).read_text()
 
 

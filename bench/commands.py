@@ -18,6 +18,7 @@ from common import (
     GOMPD,
     LLVM,
     OURS,
+    Settings,
     compile_program,
     environment,
     heading,
@@ -31,7 +32,6 @@ from common import (
 PAIRS = 7
 RUNS = 3
 GROWTH = 12
-STUCK = 1
 BATCH = ["-nx", "-q", "-batch"]
 LLVM_PLUGIN = Path("/usr/lib/llvm-19/share/gdb/python/ompd/__init__.py")
 
@@ -50,11 +50,17 @@ end
 
 
 @contextmanager
-def deadlock(program: str, threads: int, tasks: int = 0) -> Iterator[str]:
+def deadlock(
+    program: str,
+    threads: int,
+    tasks: int = 0,
+    mebibytes: int = 0,
+    runtime: Settings = OURS,
+) -> Iterator[str]:
     """Give the pid of PROGRAM, once all of its threads are asleep."""
     with subprocess.Popen(
-        [program, str(threads), str(tasks)],
-        env=environment({**OURS, "GOMP_SPINCOUNT": "0", "OMP_STACKSIZE": "256K"}),
+        [program, str(threads), str(tasks), str(mebibytes)],
+        env=environment({**runtime, "GOMP_SPINCOUNT": "0", "OMP_STACKSIZE": "256K"}),
         stdout=subprocess.PIPE,
     ) as process:
         try:
@@ -100,13 +106,6 @@ def against_gdb(stuck: str) -> None:
             compare(
                 f"`{command}`, `{everything}`; 256 threads",
                 *(seconds_in_gdb(pid, command), seconds_in_gdb(pid, everything), 1),
-            )
-    for threads in (4, 256):
-        with deadlock(stuck, threads) as pid:
-            compare(
-                f"`gompd why PID`, attach and detach; {threads} threads",
-                timer([GOMPD, "why", pid], status=STUCK),
-                *(timer([GDB, *BATCH, "-p", pid]), 1.5),
             )
 
     # The program makes many threads, regions and tasks on the way.

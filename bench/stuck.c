@@ -1,9 +1,11 @@
-/* Deadlock on a large scale: stuck THREADS TASKS.  Prints a line once it has.
+/* Deadlock on a large scale: stuck THREADS TASKS MEBIBYTES.  Prints a line
+   once it has.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@
 
 static omp_lock_t first, second;
 static volatile int work;
+static char *volatile heap;
 
 /* The runtime limits queued tasks, but not those that wait for another.  */
 
@@ -28,8 +31,11 @@ make_tasks (long count)
 int
 main (int argc, char **argv)
 {
-  if (argc != 3)
+  if (argc != 4)
     return 2;
+  size_t size = (size_t) atol (argv[3]) << 20;
+  if (size > 0 && (heap = malloc (size)) != NULL)
+    memset (heap, 1, size);
   alarm (LIFE_SECONDS);
   prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   omp_init_lock (&first);

@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from as_user import GDB, SCENARIOS, build, check, execute, gompd, wait_until
+from as_user import GDB, GDB_ALONE, SCENARIOS, build, check, execute, gompd, wait_until
 from watched import (
     HERE,
     await_checkpoint_script,
@@ -26,7 +26,7 @@ def held_gdb(name):
     wait = f"until [ -e {Path(name).resolve()} ]; do sleep 0.1; done"
     script.write_text(f'#!/bin/sh\ntimeout 120 sh -c "{wait}"\nexec {GDB} "$@"\n')
     script.chmod(0o755)
-    return {"GDB": str(script)}
+    return {**GDB_ALONE, "GDB": str(script)}
 
 
 for case in "old_routines", "stacks", "own_signals":
@@ -61,7 +61,9 @@ once = Path("gdb-once").resolve()
 first = f'mkdir {once}.used && exec {GDB} "$@"'
 once.write_text(f'#!/bin/sh\n{first}\nexec {held_gdb("aborts")["GDB"]} "$@"\n')
 once.chmod(0o755)
-with watching(PROGRAM, "children_abort", env={"GDB": str(once)}) as process:
+with watching(
+    PROGRAM, "children_abort", env={**GDB_ALONE, "GDB": str(once)}
+) as process:
     output = process.communicate(timeout=60)[0]
     check("children that abort do not queue for gdb", output == "20\n", output)
     done = [r for r in reports_in(process.directory) if "error" not in r]

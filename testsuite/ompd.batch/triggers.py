@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from as_user import (
+    GDB_ALONE,
     GOMPD,
     RUNTIME_DIR,
     at,
@@ -16,6 +17,7 @@ from as_user import (
     build_hangs,
     check,
     execute,
+    has_libdw,
     shows,
     thread_states,
     unsupported,
@@ -74,6 +76,8 @@ def stuck():
     is_killed("spinning", outcome(program, env=spin, **KILL), "lock-cycle")
     ended = outcome(build_hangs("-O2"), "skipped_source", **KILL)
     is_killed("doacross", ended, "ordered-stall")
+    if mutex := build("mutex-over-barrier.cc", "-O2"):
+        is_killed("a mutex", outcome(mutex, **KILL), "all-asleep", "for results")
     ended = outcome(*job("stuck_but_busy"), options=["--kill-if-stuck", "--grace", "1"])
     is_killed("one thread moves", ended, "abandoned-lock")
     ended = outcome("sh", "-c", '"$0"; echo went on', program, **KILL)
@@ -178,9 +182,13 @@ def no_room():
     check("a cut write leaves nothing", not left and ended.returncode == -11, left)
     shows("but a message", ended.err, "cannot write the report.*File too large")
 
-    ended = outcome(program, env={"GDB": "absent-gdb"})
+    ended = outcome(program, env={**GDB_ALONE, "GDB": "absent-gdb"})
     known = [(r["batch"]["signal"], "absent-gdb" in r["error"]) for r in ended.reports]
     check("no gdb: the report says so", known == [("SIGSEGV", True)], ended.told)
+
+    if has_libdw():
+        ended = outcome(program, env={"GDB": "absent-gdb"})
+        is_reported("libdw needs no gdb", ended, signal.SIGSEGV, "crash", "crash")
 
     directory = new_directory()
     fill = 'mount -t tmpfs -o size=4k full "$0" && echo > "$0/filler" && exec "$@"'

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from as_user import (
     GDB,
+    GDB_ALONE,
     GOMPD,
     RUNTIME_DIR,
     build,
@@ -83,14 +84,19 @@ with running(program) as process:
             gompd("why", str(process.pid)).stdout,
             r"\ADeadlock: every thread is asleep",
             "transfer at lock-cycle.c",
-            "ordinary libgomp.*gompd run",
+            "who holds.*gompd run",
         )
 
 with hung(program) as pid:
     why = ("why", str(pid))
-    refuses("no gdb", gompd(*why, env={"GDB": "/nonexistent"}), "install gdb")
-    refuses(
-        "a gdb without Python", gompd(*why, env={"GDB": "false"}), "gdb 13 or later"
+    for name, gdb, cure in (
+        ("no gdb", "/nonexistent", "install gdb"),
+        ("a gdb without Python", "false", "gdb 13 or later"),
+    ):
+        refuses(name, gompd(*why, env={**GDB_ALONE, "GDB": gdb}), cure)
+    refuses("an unknown host", gompd(*why, env={"GOMPD_HOST": "lldb"}), "gdb or libdw")
+    shows(
+        "a host as typed", gompd(*why, env={"GOMPD_HOST": " GDB"}).stdout, "^Deadlock"
     )
     with running(
         GDB,
@@ -115,8 +121,9 @@ with hung(program) as pid:
     check("a stopped process is left stopped", is_left(pid, "T"))
     os.kill(pid, signal.SIGCONT)
 
-    refuses("a timeout", gompd(*why, "--timeout", "0.05"), "no answer within")
-    check("the process runs on after a timeout", is_left(pid, "S"))
+    for name, host in ("a timeout", {}), ("a timeout in gdb", GDB_ALONE):
+        refuses(name, gompd(*why, "--timeout", "0.001", env=host), "no answer within")
+        check(f"the process runs on after {name}", is_left(pid, "S"))
 
     shows("a program and its pid", gompd("why", program, str(pid)).stdout, "^Deadlock")
     other = gompd("why", shutil.which("true"), str(pid))

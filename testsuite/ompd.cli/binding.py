@@ -14,6 +14,7 @@ from as_user import check, execute, write_source
 sys.path.insert(0, f"{os.environ['OMPD_TOP_BUILDDIR']}/gdb-python")
 
 from gompd.binding import header
+from gompd.hosts.native import library
 from gompd.jobs import peek, signals
 
 TOP = Path(os.environ["OMPD_TOP_SRCDIR"])
@@ -52,10 +53,16 @@ check("the binding has all of gompd.h", len(declared) > 100 and not lacking, lac
 
 occupations = "UNKNOWN", "IDLE", "AT_WORK", "WAITING", "STUCK"
 values = {name: getattr(peek, name) for name in occupations}
-values["sizeof (struct glimpse)"] = 8 * len(peek.Glimpse._fields)
-for index, field in enumerate(peek.Glimpse._fields):
+values["sizeof (struct glimpse)"] = ctypes.sizeof(peek._Row)
+for index, field in enumerate(("lwp", "inner_lwp", *peek.Glimpse._fields)):
     values[f"offsetof (struct glimpse, {field})"] = 8 * index
 agrees("the glimpses of peek.c", TOP / "native/peek.c", values)
+
+values = {"sizeof (struct registers)": ctypes.sizeof(library.Registers)}
+for field, _ in library.Registers._fields_:
+    place = getattr(library.Registers, field).offset
+    values[f"offsetof (struct registers, {field})"] = place
+agrees("the registers of a look", TOP / "native/registers.h", values)
 
 text = (TOP / "native/watch.c").read_text()
 sent = re.search(r"int64_t message\[\] = \{ (.*) \};", text)[1].split(", ")

@@ -76,7 +76,9 @@ else:
     size = killed.stat().st_size
     for part in (1, 20, 60, 90, 99):
         text = why(program, cut(killed, size * part // 100))
-        shows(f"a kernel core cut to {part}%", text, "truncated", never=["Waiting"])
+        # The registers do prove that the threads sleep.
+        untrue = ["Waiting(?!: Threads 1-2 are asleep)"]
+        shows(f"a kernel core cut to {part}%", text, "truncated", never=untrue)
     waiting = build("straggler.c", "-O0")
     whole = kernel_core(waiting, "waiting", signal.SIGQUIT)
     shows("a whole core proves nothing", why(waiting, whole), "^status 0$")

@@ -82,7 +82,7 @@ HANGS = {
         r"\ADeadlock: cache_lock.*now idle",
         here("/* after the region"),
     ],
-    ("uninitialised_lock",): [r"\AWaiting: .*cache_lock, which was never initialised"],
+    ("uninitialised_lock",): [r"\ADeadlock: .*cache_lock, which was never initialised"],
     ("slow_holder",): [
         r"\AWaiting: 2 threads .*holds the unnamed critical and is in pause"
     ],
@@ -125,7 +125,8 @@ NAMES = {
         rf"bank::Ledger<double>::settle at {at('lock-names.cc', '% 6')}",
     ],
     "mutex-over-barrier.cc": [
-        r"\AWaiting: 1 thread waits for .*which are in std::",
+        r"\ADeadlock: every thread is asleep.*wait for results",
+        rf"for results in std::.* main at {at('mutex-over-barrier.cc', 'lock_guard')}",
         rf"in the parallel region at {at('mutex-over-barrier.cc', 'omp parallel')}, ",
     ],
     "lock-names.f90": [

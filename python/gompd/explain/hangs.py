@@ -66,7 +66,7 @@ def lock_cycle(narrator: Narrator, finding: Finding) -> Account:
 def _invalid_lock(narrator: Narrator, finding: Finding, name: str) -> Account:
     waits = sentence(threads_in(finding.waiters), "[waits|wait]")
     message = (
-        f"Waiting: {waits} for {name}, "
+        f"{'Deadlock' if finding.is_stuck else 'Waiting'}: {waits} for {name}, "
         "which was never initialised or has been overwritten."
     )
     cure = (
