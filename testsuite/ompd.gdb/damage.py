@@ -20,6 +20,7 @@ from as_user import (
     in_gdb,
     shows,
     unsupported,
+    why_json,
     write_source,
 )
 
@@ -49,10 +50,11 @@ DAMAGE = {
     "an absurd team size": (f"set var {TEAM}->nthreads = 0x7fffffff", True, 3),
     "a wild task": (f"set var {TASK} = (void *) 0x1231", True, 3),
     "a task that is its own parent": (f"set var {TASK}->parent = {TASK}", True, 3),
-    "a team inside itself": (f"set var {TEAM}->prev_ts.team = {TEAM}", False, 3),
+    "a team inside itself": (f"set var {TEAM}->prev_ts.team = {TEAM}", True, 3),
     "a smashed stack": (overwrite("$sp", 512), False, 2),
     "a wiped team": (overwrite(TEAM, 1024), None, 0),
 }
+HARMLESS = list(DAMAGE)[:4]
 EVENT = "the event of the detached task at " + at("unfulfilled-event.c", "task detach")
 VERDICTS = {
     True: rf"\ADeadlock: .*{EVENT}",
@@ -74,18 +76,28 @@ SELECT_VICTIM = (
 def check_damage(name, harm, proven, readable):
     with hung(program) as pid:
         selected, harmed, *outputs = in_gdb(pid, SELECT_VICTIM, harm, *EVERYTHING)
+        outside = why_json(pid)
     check(f"{name}: the harm is done", not selected + harmed, selected + harmed)
     shows(f"{name}: no command fails", "".join(outputs))
     said = dict(zip(EVERYTHING, outputs))
     shows(f"{name}: the verdict", said["omp why"], VERDICTS[proven])
     noted = [c for c in ("omp why", "info omp tasks") if re.search(NOTE, said[c], re.M)]
-    check(f"{name}: a note if it matters", len(noted) == (0 if proven else 2), noted)
+    check(
+        f"{name}: a note if it matters",
+        len(noted) == (0 if name in HARMLESS else 2),
+        noted,
+    )
 
     report = json.loads(said["omp why -json"])
     found = [(f["kind"], f["stuck"]) for f in report["findings"]]
     found = [finding for finding in found if finding[0] != "oversubscribed"]
     wanted = [] if proven is None else [("unfulfilled-event", proven)]
     check(f"{name}: the findings", found == wanted, found)
+    alike = [(f["kind"], f["stuck"]) for f in outside["findings"]]
+    check(f"{name}: gompd why finds the same", alike[: len(found)] == found, alike)
+    check(
+        f"{name}: and proves no more", any(s for _, s in alike) == bool(proven), alike
+    )
     threads = sorted(thread["readable"] for thread in report["threads"])
     wanted = [False] * (3 - readable) + [True] * readable
     check(f"{name}: the threads that can be read", threads == wanted, threads)

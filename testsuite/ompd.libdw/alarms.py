@@ -18,7 +18,7 @@ from as_user import (
 LOOKS = int(os.environ.get("OMPD_LOOKS", "4"))
 WHY = Path(__file__).resolve().parent.parent / "ompd.why"
 busy = build(str(WHY / "busy.c"), "-O2", str(WHY / "announce.c"))
-CASES = "locks", "barriers", "tasks", "events", "ordered", "doacross", "nested"
+CASES = "locks", "barriers", "tasks", "events", "ordered", "doacross", "nested_teams"
 COMMANDS = [build("healthy.c", "-O0")], *([busy, case] for case in CASES)
 
 

@@ -23,7 +23,7 @@ script = Path("telltale-gdb").resolve()
 script.write_text(f'#!/bin/sh\ntouch "{started}"\nexec {GDB} "$@"\n')
 script.chmod(0o755)
 TELLTALE = {"GDB": str(script)}
-CALLS = "epoll_wait", "sigtimedwait", "in read"
+CALLS = "epoll_wait", "sigtimedwait", "await_message"
 
 
 def sleepers(pid):

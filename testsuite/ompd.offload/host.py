@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import rig
-from as_user import check, unsupported
+from as_user import GDB_ALONE, check, unsupported, why_json
 from rig import same
 
 SOURCE = rig.HERE / "device-waits.c"
@@ -18,7 +18,13 @@ PROGRAM = rig.program("device-waits", SOURCE)
 
 
 def why(*subject):
-    return json.loads(rig.run(rig.GOMPD, "why", "--json", *subject))
+    """Only gdb names the mappings of a process that may yet go on."""
+    environment = {**os.environ, **GDB_ALONE} if len(subject) == 1 else None
+    return json.loads(rig.run(rig.GOMPD, "why", "--json", *subject, env=environment))
+
+
+def without_names(report):
+    return {**report, "mappings": [{**row, "name": None} for row in report["mappings"]]}
 
 
 def gdb(subject, *commands, **options):
@@ -154,6 +160,7 @@ def check_team(kind, report, subject, truth):
 def test_team():
     with hanging("team", waits=3) as (pid, report, truth):
         check_team("live", report, ["-p", pid], truth)
+        same("live: either host", without_names(why_json(pid)), without_names(report))
         gdb(["-p", pid], "gcore team.core")
     check_team("core", why(PROGRAM, "team.core"), [PROGRAM, "team.core"], truth)
     os.remove("team.core")

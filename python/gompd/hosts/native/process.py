@@ -93,9 +93,8 @@ class Process(process.Process):
         return name or self.sites.linker_name(address)
 
     def name_of_range(self, start: int, size: int) -> str | None:
-        return self.questions.name_of_range(start, size) or self.sites.linker_name(
-            start
-        )
+        name = self.questions.name_of_range(start, size)
+        return name or self.sites.linker_name(start)
 
     def arguments(self, thread: NativeThread, frame: Frame) -> list[tuple[str, str]]:
         rows = self._host.look.ask("arguments", thread.handle, *frame.handle)
