@@ -40,7 +40,7 @@ def is_reported(name, ended, number, reason, kind, *patterns):
 for make in on_own_copy, static:
     for source, kind, *patterns in (
         ("lock-cycle.c", "all-asleep", "savings_lock", "omp_set_lock (to)"),
-        ("barrier-mismatch.c", "barrier-mismatch", "smooth", "omp for"),
+        ("barrier-mismatch.c", "barrier-mismatch", "smooth", "field[i] += 1"),
     ):
         ended = outcome(make(source), **KILL)
         told = patterns[0], at(source, patterns[1])

@@ -75,8 +75,11 @@ SELECT_VICTIM = (
 
 def check_damage(name, harm, proven, readable):
     with hung(program) as pid:
-        selected, harmed, *outputs = in_gdb(pid, SELECT_VICTIM, harm, *EVERYTHING)
-        outside = why_json(pid)
+        selected, harmed, _, *outputs = in_gdb(
+            pid, SELECT_VICTIM, harm, "gcore harmed.core", *EVERYTHING
+        )
+    outside = why_json(program, "harmed.core")
+    os.unlink("harmed.core")
     check(f"{name}: the harm is done", not selected + harmed, selected + harmed)
     shows(f"{name}: no command fails", "".join(outputs))
     said = dict(zip(EVERYTHING, outputs))
