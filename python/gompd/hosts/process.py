@@ -64,7 +64,10 @@ class Process(process.Process):
             )
         for thread in self.natives:
             request.add(thread, self._facts(thread, detail))
-        self.snapshots = [Snapshot(runtime, request) for runtime in runtimes]
+        self.snapshots = [Snapshot(runtime, request) for runtime in runtimes.values()]
+        for layout, snapshot in zip(runtimes, self.snapshots):
+            if layout in host.unpatched:
+                snapshot.unpatched = host.module_at(layout)
         self.merge(self.snapshots, len(self.natives))
         if self.unpatched:
             stitch.find_task_functions(self)
@@ -75,7 +78,7 @@ class Process(process.Process):
 
     def _open_all(
         self, may_be_none: bool, cleanup: contextlib.ExitStack
-    ) -> list[queries.Runtime]:
+    ) -> dict[int, queries.Runtime]:
         """Open each runtime that can be read, and note the others."""
         host, opened = self.host, {}
         for layout in refusals.find_layouts(host):
@@ -87,7 +90,7 @@ class Process(process.Process):
         if not opened and not may_be_none:
             raise CannotLook(refusals.why_none(host))
         self._is_bare = not opened
-        return list(opened.values()) or [self.open(NO_RUNTIME, cleanup)]
+        return opened or {NO_RUNTIME: self.open(NO_RUNTIME, cleanup)}
 
     def _facts(self, thread: Thread, detail: int) -> dict[str, object]:
         """Return the fields of THREAD's gompd_native_thread_t."""

@@ -170,9 +170,8 @@ class Program:
     @functools.cached_property
     def runtimes(self) -> list[Module]:
         """Return the modules that hold an OpenMP runtime of any make."""
-        return [
-            *dict.fromkeys([*self.our_runtimes, *self.defining(runtime_symbols.ANCHOR)])
-        ]
+        others = sorted(self.defining(runtime_symbols.ANCHOR), key=lambda m: m.path)
+        return [*dict.fromkeys([*self.our_runtimes, *others])]
 
     def file_of(self, module: Module) -> str:
         return module.path

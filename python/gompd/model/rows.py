@@ -6,7 +6,7 @@ from __future__ import annotations
 # Kinds and states are gompd.h's enumerators, in the words of the JSON.
 from collections.abc import Callable, Sequence
 
-from gompd.model.code import NativeThread, Site
+from gompd.model.code import Module, NativeThread, Site
 
 # The symbol of a named critical has its name after this.
 CRITICAL_PREFIX = ".gomp_critical_user_"
@@ -218,6 +218,8 @@ class Finding:
 class Tables:
     """The rows of one runtime.  THREADS begin with the host's, in its order."""
 
+    # The runtime's module, if it is an unpatched libgomp.
+    unpatched: Module | None = None
     threads: Sequence[Thread] = ()
     regions: Sequence[Region] = ()
     tasks: Sequence[Task] = ()
