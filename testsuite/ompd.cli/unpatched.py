@@ -16,6 +16,7 @@ from as_user import (
     at,
     build,
     build_hangs,
+    build_library,
     check,
     compiler_for,
     execute,
@@ -166,6 +167,10 @@ OTHERS = {
         f"waits at a barrier +flush_all at {here('/* in the critical')}",
         r"^Cure: .* waits for other threads or tasks from inside\s+critical \(output\)",
     ),
+    (OWNERLESS, "mutex"): (
+        rf"waits for cells\[1\]\.mutex in pthread_mutex_lock +\w+ at {here('again')}",
+        r"child\s+of\s+a\s+fork",
+    ),
     (OWNERLESS, "exits"): (
         r"\ADeadlock: .* has exited, or stayed in the parent of a fork",
         "^Note: .* whether the process has forked",
@@ -248,22 +253,38 @@ def renamed(data, name):
     return data.replace(b"libgomp.so.1\0", name.encode() + b"\0")
 
 
-def cures():
-    """Follow the closing line, for a private copy and for a static program."""
+LOADER = """#include <dlfcn.h>
+int main (int argc, char **argv) {
+#pragma omp parallel num_threads(2)
+  *(volatile int *) &argc;
+  void *library = dlopen (argv[1], RTLD_NOW | RTLD_DEEPBIND);
+  return ((int (*) (void)) dlsym (library, "main")) ();
+}"""
+
+
+def private_copy():
+    """A library hangs on a copy of its own, as in a wheel.  Follow the closing line."""
     system = execute(*compiler_for(CYCLE), "-print-file-name=libgomp.so.1").stdout
-    private, program = Path("libgomp-a.so").resolve(), Path("wheel").resolve()
+    private, library = Path("libgomp-a.so").resolve(), build_library(CYCLE, "-O2")
     private.write_bytes(renamed(Path(system.strip()).read_bytes(), private.name))
-    program.write_bytes(renamed(build(CYCLE, "-O2").read_bytes(), private.name))
-    program.chmod(0o755)
+    library.write_bytes(renamed(library.read_bytes(), private.name))
+    command = build(write_source("loader.c", LOADER)), library
     options = {"env": {"LD_LIBRARY_PATH": str(private.parent)}, "unpatched": True}
-    with hung(program, **options) as pid:
-        text = why(pid)
-    cure = rf"replace {re.escape(str(private))} with a copy of (.*)\.$"
-    if shows("a private copy", text, *SCENARIOS[CYCLE][:-1], cure):
+    with hung(*command, **options) as pid:
+        text, (regions,) = why(pid), in_gdb(pid, "info omp regions")
+        if has_libdw():
+            agree("a private copy", pid)
+    shows("its serial code", regions, "serial code of Thread 1$")
+    cure = rf"see that, replace {re.escape(str(private))} with a copy of (.*)\.$"
+    users = r"libgomp.so.1\n +used by loader$", r"-a.so\n +used by liblock-cycle-O2.so$"
+    patterns = *SCENARIOS[CYCLE][:-1], *users, cure
+    if shows("a private copy", text, *patterns, never=[r"Thread \d is", "other wait"]):
         shutil.copy(re.search(cure, text, re.M)[1], private)
-        with hung(program, **options) as pid:
+        with hung(*command, **options) as pid:
             tells("that copy replaced", why(pid), HOLDS)
 
+
+def static():
     with hung(build(CYCLE, "-static", "-O2"), unpatched=True) as pid:
         text = why(pid)
     cure = r"link lock-cycle-static again with (-L.*)\.$"
@@ -300,5 +321,6 @@ for source in SCENARIOS:
 crashes()
 others()
 unknowns()
-cures()
+private_copy()
+static()
 no_table()

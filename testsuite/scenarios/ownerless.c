@@ -15,6 +15,7 @@ struct cell
   double mass;
   omp_lock_t lock;
   omp_nest_lock_t guard;
+  pthread_mutex_t mutex;
 };
 
 static pthread_barrier_t both_hold;
@@ -81,6 +82,14 @@ thread_exits (void)
   }
 }
 
+static NOINLINE void
+lock_twice (struct cell *cells)
+{
+  pthread_mutex_lock (&cells[1].mutex);
+  pthread_mutex_lock (&cells[1].mutex); /* again */
+  cells[1].mass++;
+}
+
 static void *
 listen_for_news (void *unused)
 {
@@ -98,6 +107,7 @@ main (int argc, char **argv)
     {
       omp_init_lock (&cells[i].lock);
       omp_init_nest_lock (&cells[i].guard);
+      pthread_mutex_init (&cells[i].mutex, NULL);
     }
   pthread_barrier_init (&both_hold, NULL, 2);
   if (strcmp (name, "background") == 0)
@@ -107,6 +117,8 @@ main (int argc, char **argv)
     guards (cells);
   else if (strcmp (name, "critical") == 0)
     barrier_in_critical ();
+  else if (strcmp (name, "mutex") == 0)
+    lock_twice (cells);
   else if (strcmp (name, "exits") == 0)
     thread_exits ();
   else

@@ -83,9 +83,8 @@ def _owners_of_awaited(narrator: Narrator) -> str:
 def not_recorded(process: Process, *facts: str) -> list[str]:
     """Return a note on those FACTS that are given, if the libgomp is unpatched."""
     missing = words.series([*dict.fromkeys(filter(None, facts))])
-    if not (missing and process.unpatched):
-        return []
-    return [cures.for_unrecorded(process.unpatched, missing)]
+    unpatched = process.unpatched_at_work()
+    return [cures.for_unrecorded(unpatched, missing)] if missing and unpatched else []
 
 
 def what_run_would_add(narrator: Narrator, findings: list[Finding]) -> list[str]:

@@ -12,6 +12,7 @@ from gompd.model.rows import Finding, Thread
 
 _MAX_NAMED = 2
 _MAX_LISTED = 3
+_AFTER_FORK = "If this is the child of a fork, another thread may have held it then."
 # By the routine that sleeps, the advice is about a lock or about a wake-up.
 _LOCKING = re.compile(r"(?i)mutex|(?<![bc])lock")
 
@@ -91,6 +92,8 @@ def _advice(narrator: Narrator, sleepers: list[Thread]) -> str:
     if len(at_locks) == 1:
         name = narrator.wanted(at_locks[0]) or "the lock"
         advice.append(_one_lock_advice(name, at_locks[0], sleepers))
+        if len(narrator.process.threads) == 1:
+            advice.append(_AFTER_FORK)
     elif at_locks:
         advice.append(
             "take these locks in the same order everywhere. If they are, look for a "

@@ -145,7 +145,29 @@ class Process(Host):
             threads = [c.native for c in finding.causes if isinstance(c, rows.Thread)]
             key = tuple(threads) if finding.kind in _OF_PROCESS else finding
             unique.setdefault(key, finding)
-        return _one_all_asleep(list(unique.values()))
+        merged = _one_all_asleep(list(unique.values()))
+        for finding in merged:
+            if finding.kind == "all-asleep":
+                self._use_best_rows(finding)
+        return merged
+
+    def _use_best_rows(self, finding: rows.Finding) -> None:
+        """Describe each thread of FINDING as the runtime does that knows its wait."""
+        best = {thread.native: thread for thread in reversed(self.threads)}
+
+        def improved(nodes: list[rows.Node], are_asleep: bool) -> list[rows.Node]:
+            threads = (
+                best.get(x.native, x) for x in nodes if isinstance(x, rows.Thread)
+            )
+            return [x for x in threads if not (are_asleep and x.state == "idle")]
+
+        finding.causes = improved(finding.causes, finding.is_stuck)
+        finding.waiters = improved(finding.waiters, True)
+
+    def unpatched_at_work(self) -> Sequence[Module]:
+        """Return the unpatched runtimes, less those that only stand by."""
+        busy = [x for x in self.tables if any(t.team or t.wait for t in x.threads)]
+        return [x.unpatched for x in busy or self.tables if x.unpatched]
 
     def mappings(self) -> tuple[list[rows.Mapping], list[rows.Device]]:
         found = [each.mappings() for each in self.tables]

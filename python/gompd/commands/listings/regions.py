@@ -28,7 +28,9 @@ def _size(region: Region) -> str:
 
 
 def _members(group: list[Region]) -> list[Thread]:
-    return [task.thread for region in group for task in region.members if task.thread]
+    threads = (task.thread for region in group for task in region.members)
+    # Each runtime has a row of its own for a thread.
+    return list({thread.lwp: thread for thread in threads if thread}.values())
 
 
 def _loop(loop: Loop, numbers: list[int]) -> str:

@@ -108,6 +108,7 @@ class Names:
         self, address: int, threads: Sequence[Thread], is_lock: bool = False
     ) -> str | None:
         """Name ADDRESS, which THREADS are likely to know."""
+        is_lock = is_lock or any(thread.futex == address for thread in threads)
         searches: list[Callable[[Scope], str | None]] = [
             lambda scope: scope.name_in(scope.variables, address, is_lock),
             lambda scope: scope.name_in(scope.reached(), address, is_lock),

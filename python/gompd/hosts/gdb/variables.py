@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 import gdb
 from gompd import CannotLook
@@ -16,6 +16,7 @@ from gompd.hosts.gdb.debugger import guarded
 Object = namedtuple("Object", "name value start count is_pointee")
 
 LOCK_TYPES = {"omp_lock_t": "lock", "omp_nest_lock_t": "nest-lock"}
+_OTHERS_TO_SLEEP_ON = "pthread_mutex_t", "pthread_rwlock_t", "pthread_cond_t", "sem_t"
 
 # Bounds on the search from one scope, which keep it to a fraction of a second.
 _MAX_OBJECTS = 2000
@@ -27,10 +28,18 @@ REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
 _HANDLES = ("std::vector<", "std::unique_ptr<", "std::shared_ptr<")
 
 
-def lock_kind(of_type: gdb.Type) -> str | None:
-    while of_type.name not in LOCK_TYPES and of_type.code == gdb.TYPE_CODE_TYPEDEF:
+def _name_among(of_type: gdb.Type, names: Container[str]) -> str:
+    while of_type.name not in names and of_type.code == gdb.TYPE_CODE_TYPEDEF:
         of_type = of_type.target()
-    return LOCK_TYPES.get(of_type.name or "")
+    return of_type.name if of_type.name in names else ""
+
+
+def lock_kind(of_type: gdb.Type) -> str | None:
+    return LOCK_TYPES.get(_name_among(of_type, LOCK_TYPES))
+
+
+def _can_be_awaited(of_type: gdb.Type) -> bool:
+    return bool(lock_kind(of_type) or _name_among(of_type, _OTHERS_TO_SLEEP_ON))
 
 
 def lock_denoted_by(value: gdb.Value) -> tuple[int, str]:
@@ -55,7 +64,7 @@ def _fields(of_type: gdb.Type) -> list[gdb.Field]:
 
 def _leads_to_lock(of_type: gdb.Type, seen: set[str]) -> bool:
     plain = of_type.strip_typedefs()
-    if lock_kind(of_type):
+    if _can_be_awaited(of_type):
         return True
     if plain.code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_ARRAY, *REFERENCES):
         return _leads_to_lock(plain.target(), seen)
@@ -231,7 +240,9 @@ class Scope:
         plain = value.type.strip_typedefs()
         if not 0 <= offset < plain.sizeof:
             return
-        if plain.code in _AGGREGATES and not lock_kind(value.type):
+        if _name_among(value.type, _OTHERS_TO_SLEEP_ON):
+            yield f"*{name}" if is_pointee else name, value
+        elif plain.code in _AGGREGATES and not lock_kind(value.type):
             for field in _fields(plain):
                 member = self._member(name, is_pointee, field)
                 yield from guarded(self._descend(member, value[field], False, address))
@@ -250,7 +261,7 @@ class Scope:
                     for name, value in guarded(self._descend(*item, address)):
                         # Past a block's first object, only the type confirms a guess.
                         sure = self.is_fortran or not found.is_pointee
-                        if sure or not is_lock or lock_kind(value.type):
+                        if sure or not is_lock or _can_be_awaited(value.type):
                             return name.replace("this->", "")
         return None
 
