@@ -14,11 +14,11 @@ from gompd.hosts.program import EM_AARCH64, EM_X86_64, Registers, Signal
 from gompd.hosts.sites import Sites
 from gompd.model.code import Frame
 
-# The general registers in DWARF's order, and the thread pointer.
+# The general registers in DWARF's order, and gdb's or qemu's for the thread pointer.
 _LOW = "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"
 _REGISTERS = {
-    EM_X86_64: ([*_LOW, *(f"r{n}" for n in range(8, 16)), "rip"], "fs_base"),
-    EM_AARCH64: ([*(f"x{n}" for n in range(31)), "sp", "pc"], "tpidr"),
+    EM_X86_64: ([*_LOW, *(f"r{n}" for n in range(8, 16)), "rip"], ["fs_base"]),
+    EM_AARCH64: ([*(f"x{n}" for n in range(31)), "sp", "pc"], ["tpidr", "TPIDR_EL0"]),
 }
 # The flags, and the registers that a call preserves, by gompd.h's numbers.
 _FLAGS = {EM_X86_64: (49, "eflags"), EM_AARCH64: (33, "cpsr")}
@@ -55,11 +55,12 @@ class Thread(program.Thread):
     def registers(self) -> Registers:
         if self._program.machine not in _REGISTERS:
             return Registers({})
-        names, thread_pointer = _REGISTERS[self._program.machine]
+        names, pointer_names = _REGISTERS[self._program.machine]
         numbered = [*enumerate(names), _FLAGS[self._program.machine]]
         values = ((number, self._register(name)) for number, name in numbered)
         known = {number: value for number, value in values if value is not None}
-        return Registers(known, self._register(thread_pointer) or 0, self._call())
+        pointer = next(filter(None, map(self._register, pointer_names)), 0)
+        return Registers(known, pointer, self._call())
 
     def frame_registers(self, frame: Frame) -> dict[int, int]:
         names, found = _REGISTERS[self._program.machine][0], {}
