@@ -28,6 +28,8 @@ struct gompd_account
   int32_t count;
   /* The finding that stands for a construct, by its function.  */
   struct gompd_map told;
+  /* No thread is left to wake another.  */
+  bool is_exhausted;
 };
 
 #define FOR_GROUP(node, graph, leader)     \

@@ -13,7 +13,8 @@ GOMPD_FINDER (gompd_find_invalid_locks)
     if (graph->nodes[node].awaited && as_lock (graph, node)
 	&& as_lock (graph, node)->state == gompd_lock_invalid)
       {
-	CHECK_RET (gompd_begin_account (account, kind, false, 0));
+	CHECK_RET (
+	    gompd_begin_account (account, kind, account->is_exhausted, 0));
 	CHECK_RET (gompd_blame (account, node));
 	CHECK_RET (gompd_add_waiters (account, -1));
       }

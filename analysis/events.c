@@ -39,4 +39,7 @@ tell_events (struct gompd_account *account, bool stuck)
 
 GOMPD_FINDER (gompd_find_lost_events) { return tell_events (account, true); }
 
-GOMPD_FINDER (gompd_find_late_events) { return tell_events (account, false); }
+GOMPD_FINDER (gompd_find_late_events)
+{
+  return tell_events (account, account->is_exhausted);
+}

@@ -18,6 +18,7 @@
   X (barrier_mismatch, "barrier-mismatch", gompd_find_cycles)        \
   X (wait_cycle, "wait-cycle", gompd_find_cycles)                    \
   X (unfulfilled_event, "unfulfilled-event", gompd_find_lost_events) \
+  X (all_asleep, "all-asleep", gompd_find_exhaustion)                \
   X (abandoned_lock, "abandoned-lock", gompd_find_invalid_locks)     \
   X (unfulfilled_event, "unfulfilled-event", gompd_find_late_events) \
   X (all_asleep, "all-asleep", gompd_find_all_asleep)                \

@@ -67,7 +67,7 @@ struct census
   int64_t awake, running, awake_in_openmp;
   /* Those that sleep and are not idle, and what there is among them.  */
   int64_t asleep;
-  bool has_lock_wait, has_main_or_openmp, heeds_signals;
+  bool has_lock_wait, lacks_owner, has_main_or_openmp, heeds_signals;
   /* One stays in its wait by the graph alone, so may be spinning there.  */
   bool has_spinner;
   /* Only the kernel says of one that it stays, and another that stays is awake
@@ -100,6 +100,9 @@ take_census (const struct gompd_graph *graph)
 	{
 	  census.asleep++;
 	  census.has_lock_wait |= row->wait == gompd_wait_lock;
+	  census.lacks_owner |= row->lock != GOMPD_NONE
+				&& snapshot->locks.at[row->lock].state
+				       == gompd_lock_held_by_unknown;
 	  census.has_main_or_openmp |= is_openmp || facts->is_main;
 	  census.heeds_signals |= facts->sleep == GOMPD_SLEEPS_LIGHTLY;
 	  census.has_spinner |= !thread_vertex (graph, i)->doomed;
@@ -123,21 +126,27 @@ waking_signal (const struct gompd_process_facts *process,
 }
 
 /* Without a proof, there is something to tell only if the program proper
-   sleeps.  A thread that merely waits for one that computes is no news.  */
+   sleeps.  A thread that merely waits for one that computes is no news.
+   Where a lock names no owner, nothing else points to a blocked one.  */
 
 static bool
 is_worth_telling (const struct census *census)
 {
+  if (census->lacks_owner && census->running == 0)
+    return true;
   return census->awake_in_openmp == 0 && census->has_main_or_openmp
 	 && (census->has_lock_wait || census->running == 0);
 }
 
-/* Mark as stuck, in the snapshot, whatever is not live in GRAPH.  */
+/* Mark as stuck, in ACCOUNT and its snapshot, what is not live in GRAPH.  */
 
 static void
-mark_stuck (const struct gompd_graph *graph)
+mark_stuck (struct gompd_account *account, const struct gompd_graph *graph)
 {
   gompd_snapshot_t *snapshot = graph->snapshot;
+  account->is_exhausted = true;
+  for (int32_t node = 0; node < graph->count; node++)
+    account->graph->nodes[node].live = graph->nodes[node].live;
   for (size_t i = 0; i < snapshot->threads.count; i++)
     if (!is_idle (snapshot, i))
       snapshot->threads.at[i].flags |= GOMPD_THREAD_STUCK;
@@ -168,22 +177,12 @@ tell_sleepers (struct gompd_account *account, const struct gompd_graph *graph,
     {
       bool is_cause = stuck ? !waits_for_others (snapshot, i)
 			    : thread_vertex (graph, i)->live;
-      if (!is_idle (snapshot, i))
+      if (!is_idle (snapshot, i) || thread_vertex (graph, i)->live)
 	CHECK_RET (gompd_tell (account,
 			       is_cause ? gompd_role_cause : gompd_role_waiter,
 			       gompd_node (graph, gompd_node_thread, i)));
     }
   return ompd_rc_ok;
-}
-
-/* The findings so far lacked only this proof.  Tell whether there are any.  */
-
-static bool
-prove_findings (gompd_snapshot_t *snapshot)
-{
-  for (size_t i = 0; i < snapshot->findings.count; i++)
-    snapshot->findings.at[i].stuck = true;
-  return snapshot->findings.count > 0;
 }
 
 /* Tell what the supposed GRAPH shows, if it is a proof just when STUCK.  */
@@ -204,13 +203,8 @@ judge (struct gompd_account *account, struct gompd_graph *graph, bool stuck)
     return ompd_rc_ok;
   if (!stuck)
     return tell_sleepers (account, graph, false, signal);
-  mark_stuck (graph);
-  if (prove_findings (graph->snapshot))
-    return ompd_rc_ok;
-  return tell_sleepers (account, graph, true,
-			snapshot->process.knows_handlers
-			    ? snapshot->process.handled_signal
-			    : GOMPD_NONE);
+  mark_stuck (account, graph);
+  return ompd_rc_ok;
 }
 
 /* Does FINDING leave nothing to add to a proof, if STUCK, or to a hint?  */
@@ -241,7 +235,31 @@ find_sleepers (struct gompd_account *account, bool stuck)
   return rc;
 }
 
-GOMPD_FINDER (gompd_find_all_asleep) { return find_sleepers (account, true); }
+/* This only marks, so that a lost event or a wild lock keeps its finding.  */
+
+GOMPD_FINDER (gompd_find_exhaustion) { return find_sleepers (account, true); }
+
+/* Beside such a finding, a library's sleeping threads are no news.  */
+
+GOMPD_FINDER (gompd_find_all_asleep)
+{
+  const gompd_snapshot_t *snapshot = account->snapshot;
+  bool has_news = true;
+  for (size_t i = 0; i < snapshot->findings.count; i++)
+    has_news &= !snapshot->findings.at[i].stuck;
+  for (size_t i = 0; i < snapshot->threads.count; i++)
+    has_news |= (snapshot->threads.at[i].flags & GOMPD_THREAD_OPENMP
+		 && !is_idle (snapshot, i)
+		 && account->standing[gompd_node (account->graph,
+						  gompd_node_thread, i)]
+			< NEAR);
+  if (!account->is_exhausted || !has_news)
+    return ompd_rc_ok;
+  return tell_sleepers (account, account->graph, true,
+			snapshot->process.knows_handlers
+			    ? snapshot->process.handled_signal
+			    : GOMPD_NONE);
+}
 
 GOMPD_FINDER (gompd_find_most_asleep)
 {

@@ -63,6 +63,7 @@ static void
 waits_for_new_lock (int thread, gompd_lock_state_t state, int owner)
 {
   waits (thread, gompd_wait_lock, FOR (lock, rows.locks.count));
+  rows.threads.at[thread].lock = rows.locks.count;
   APPEND (rows.locks, { .state = state, .owner = owner });
 }
 
@@ -276,6 +277,28 @@ sleepers_and_others (void)
       rows.thread_facts.at[1].is_in_system_call = is_blocked;
       expect (is_blocked ? "one thread polls" : "one thread computes",
 	      is_blocked ? "all-asleep c1 w0;" : "");
+
+      team (2);
+      waits_for_new_lock (0, gompd_lock_held_by_unknown, GOMPD_NONE);
+      rows.thread_facts.at[0].is_held_up = true;
+      rows.thread_facts.at[1].is_in_system_call = is_blocked;
+      expect (is_blocked ? "a lock's owner may be blocked" : "or may compute",
+	      is_blocked ? "all-asleep c1 w0;" : "");
+    }
+
+  for (int is_member = 0; is_member < 2; is_member++)
+    {
+      team (1 + is_member);
+      if (!is_member)
+	add_thread ();
+      child_of (0, gompd_task_detached);
+      waits (0, gompd_wait_children, ON (CHILDREN));
+      rows.thread_facts.at[0].sleep = GOMPD_SLEEPS_SOUNDLY;
+      rows.thread_facts.at[1].sleep = GOMPD_SLEEPS_SOUNDLY;
+      expect (is_member ? "an event and a sleeping member"
+			: "an event and a sleeping library",
+	      is_member ? "unfulfilled-event! w0;all-asleep! c1 w0;"
+			: "unfulfilled-event! w0;");
     }
 }
 
