@@ -248,7 +248,8 @@ describe_deferred (gompd_snapshot_t *snapshot, gompd_task_row_t *row,
     {
       ompd_addr_t parent = FIELD (copy, gomp_task, parent);
       snapshot->records->regions.at[row->region].unfound--;
-      snapshot->records->regions.at[row->region].detached += row->state == gompd_task_detached;
+      snapshot->records->regions.at[row->region].detached
+	  += row->state == gompd_task_detached;
       row->generating_task
 	  = gompd_map_get (&snapshot->records->task_at, parent);
       if (parent == 0)
@@ -275,7 +276,8 @@ walk_group (gompd_snapshot_t *snapshot, int64_t region,
       = { snapshot, region, OFFSET (space, gomp_task, in_group), 0, { 0 } };
   struct gompd_struct copy;
   if (group == 0 || !ACCESS (space, gomp_team, detached_count)->present
-      || gompd_map_get (&snapshot->records->walked_groups, group) != GOMPD_NONE)
+      || gompd_map_get (&snapshot->records->walked_groups, group)
+	     != GOMPD_NONE)
     return ompd_rc_ok;
   CHECK_RET (gompd_map_put (&snapshot->records->walked_groups, group, 0));
   CHECK_RET (GET_STRUCT (space, group, gomp_taskgroup, &copy));
@@ -381,7 +383,8 @@ gompd_read_queues (gompd_snapshot_t *snapshot, bool off_stack)
 
   for (size_t i = 0; i < snapshot->regions.count; i++)
     {
-      const struct gompd_region_extra *extra = &snapshot->records->regions.at[i];
+      const struct gompd_region_extra *extra
+	  = &snapshot->records->regions.at[i];
       if (extra->steady && extra->unfound > 0)
 	CHECK_FATAL (add_counted_orphans (snapshot, i));
       if (extra->steady && extra->unfound != 0)

@@ -178,7 +178,7 @@ ask_primary (gompd_space_t *space, ompd_addr_t thr, ompd_addr_t team,
 	*region = &thread->base.records.at[i];
 	space->stock->last_primary = thread;
       }
-  return gompd_is_fatal (rc) ? rc : ompd_rc_ok;
+  return rc == ompd_rc_unavailable ? ompd_rc_ok : rc;
 }
 
 /* Give in *THR the primary thread that TEAM or POOL names.  Older releases do
@@ -217,18 +217,22 @@ find_region (gompd_space_t *space, ompd_addr_t team, ompd_addr_t pool,
 {
   const struct gompd_stock *stock = space->stock;
   ompd_addr_t thr = 0;
+  ompd_rc_t damage = ompd_rc_ok;
   *region = NULL;
   if (stock->last_primary != NULL)
-    CHECK_RET (
-	ask_primary (space, stock->last_primary->base.thr, team, region));
+    CHECK_ROW (damage, ask_primary (space, stock->last_primary->base.thr, team,
+				    region));
   if (*region == NULL)
-    CHECK_FATAL (suggest_primary (space, team, pool, &thr));
+    CHECK_ROW (damage, suggest_primary (space, team, pool, &thr));
   if (*region == NULL && thr != 0)
-    CHECK_RET (ask_primary (space, thr, team, region));
+    CHECK_ROW (damage, ask_primary (space, thr, team, region));
   for (size_t i = 0; *region == NULL && i < stock->threads.count; i++)
-    CHECK_RET (
-	ask_primary (space, stock->threads.at[i]->base.thr, team, region));
-  return ompd_rc_ok;
+    CHECK_ROW (damage, ask_primary (space, stock->threads.at[i]->base.thr,
+				    team, region));
+
+  /* A snapshot marks the damage in the row of the thread that has it.  */
+  return *region != NULL || stock->listed_in == space->call ? ompd_rc_ok
+							    : damage;
 }
 
 static ompd_rc_t read_records (gompd_space_t *, struct gompd_thread *);

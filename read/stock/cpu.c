@@ -2,6 +2,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "read/stock/cpu.h"
+#include "snapshot/rows.h"
 
 /* Take the REGISTERS whose bits are in KNOWN, and poison the others.  */
 
@@ -31,25 +32,37 @@ gompd_step (struct gompd_cpu *cpu)
   return cpu->rc == ompd_rc_ok ? step : GOMPD_STEP_UNKNOWN;
 }
 
+/* The byte of code at ADDRESS.  The whole line may not be there: a core has no
+   code, and a file's ends where it will.  */
+
+static unsigned char
+fetch_byte (struct gompd_cpu *cpu, ompd_addr_t address)
+{
+  const size_t size = sizeof cpu->code->lines[0].bytes;
+  ompd_addr_t start = address - address % size;
+  struct gompd_code_line *line
+      = &cpu->code->lines[address / size % COUNT_OF (cpu->code->lines)];
+  if (line->address != start || start == 0)
+    {
+      ompd_rc_t rc = gompd_read (cpu->space, start, size, line->bytes);
+      cpu->rc = gompd_is_fatal (rc) ? rc : ompd_rc_ok;
+      line->address = gompd_is_fatal (rc) ? 0 : start;
+      line->is_whole = rc == ompd_rc_ok;
+    }
+  if (!line->is_whole && cpu->rc == ompd_rc_ok)
+    cpu->rc
+	= gompd_read (cpu->space, address, 1, &line->bytes[address % size]);
+  return line->bytes[address % size];
+}
+
 /* The WIDTH bytes of code at ADDRESS.  */
 
 uint64_t
 gompd_fetch (struct gompd_cpu *cpu, ompd_addr_t address, unsigned width)
 {
-  const size_t size = sizeof cpu->code->lines[0].bytes;
   uint64_t value = 0;
   for (unsigned i = 0; i < width && cpu->rc == ompd_rc_ok; i++)
-    {
-      ompd_addr_t number = (address + i) / size;
-      struct gompd_code_line *line
-	  = &cpu->code->lines[number % COUNT_OF (cpu->code->lines)];
-      if (line->address != number * size || number == 0)
-	{
-	  cpu->rc = gompd_read (cpu->space, number * size, size, line->bytes);
-	  line->address = cpu->rc == ompd_rc_ok ? number * size : 0;
-	}
-      value |= (uint64_t) line->bytes[(address + i) % size] << 8 * i;
-    }
+    value |= (uint64_t) fetch_byte (cpu, address + i) << 8 * i;
   return value;
 }
 

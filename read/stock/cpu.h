@@ -46,12 +46,13 @@ struct gompd_machine
 
 extern const struct gompd_machine gompd_x86_64, gompd_aarch64;
 
-/* The runtime's code does not change, so it is read once.  */
+/* Code that has been read.  A line's address is 0 while it holds none.  */
 struct gompd_code
 {
   struct gompd_code_line
   {
     ompd_addr_t address;
+    bool is_whole;
     unsigned char bytes[256];
   } lines[64];
 };

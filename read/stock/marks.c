@@ -82,15 +82,16 @@ add_mark (gompd_space_t *space, const gompd_native_thread_t *native,
   return APPEND (marks->list, mark);
 }
 
-/* Give in *ENTRY the routine of the runtime that FRAME has called, unless it
-   has called something else that jumped there.  */
+/* Note in MARKS the routine of the runtime that FRAME has called, or that it
+   has called something else.  */
 
 static ompd_rc_t
 find_entry (gompd_space_t *space, const gompd_frame_t *frame,
-	    ompd_addr_t *entry)
+	    struct gompd_marks *marks)
 {
   struct gompd_cpu cpu = gompd_new_cpu (space);
   enum gompd_step step = repeat_call (&cpu, frame);
+  bool is_call = step != GOMPD_STEP_UNKNOWN;
   if (step == GOMPD_STEP_CALL && !gompd_is_runtime (space->stock, cpu.pc, 0))
     {
       /* A PLT entry has one jump, to an address that it loads.  */
@@ -101,7 +102,9 @@ find_entry (gompd_space_t *space, const gompd_frame_t *frame,
 							    : step;
     }
   if (step == GOMPD_STEP_CALL && gompd_is_runtime (space->stock, cpu.pc, 0))
-    *entry = cpu.pc;
+    marks->entry = cpu.pc;
+  else
+    marks->has_jumped = is_call && cpu.rc == ompd_rc_ok;
   return gompd_is_fatal (cpu.rc) ? cpu.rc : ompd_rc_ok;
 }
 
@@ -136,14 +139,18 @@ gompd_find_marks (gompd_space_t *space, const gompd_native_thread_t *native,
       if (!gompd_is_runtime (stock, frame->program_counter, frame->function))
 	{
 	  if (is_newest_call && marks->is_inside)
-	    CHECK_RET (find_entry (space, frame, &marks->entry));
+	    CHECK_RET (find_entry (space, frame, marks));
 	  is_newest_call &= !marks->is_inside;
 	  continue;
 	}
 
       CHECK_RET (add_mark (space, native, i, marks));
-      is_newest_call &= (marks->list.count == before
-			 || marks->list.at[before].kind != GOMPD_IN_BODY);
+      if (marks->list.count > before
+	  && marks->list.at[before].kind == GOMPD_IN_BODY)
+	{
+	  marks->has_jumped |= is_newest_call && marks->is_inside;
+	  is_newest_call = false;
+	}
       if (!is_newest_call)
 	continue;
       marks->is_inside = true;

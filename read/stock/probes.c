@@ -17,11 +17,13 @@
 struct probe
 {
   struct gompd_cpu cpu;
-  /* The one real word that the routines get: the offset of their TLS.  */
+  /* The word from which the getters load the offset of their TLS.  */
   ompd_addr_t tls_slot;
   /* The thread has no team and no task.  What every variable holds.  */
   bool is_bare;
   uint64_t variables;
+  /* Otherwise, its one pointer that is null, or 0.  */
+  ompd_addr_t null_pointer;
   /* The first function that is called with ARGUMENT.  */
   ompd_addr_t argument, callee;
   bool has_returned, has_failed;
@@ -43,8 +45,12 @@ invent (const struct gompd_cpu *cpu, ompd_addr_t address, unsigned width,
   if (address == cpu->thread_pointer)
     *value = address;
   else if (is_made_up (address))
-    *value = width == 8 && !probe->is_bare ? POINTEE (address) : 0;
-  else if (probe->tls_slot == 0 || address == probe->tls_slot)
+    *value = width == 8 && !probe->is_bare && address != probe->null_pointer
+		 ? POINTEE (address)
+		 : 0;
+  /* The file that defines the TLS may reach it through a slot of its own.  */
+  else if (probe->tls_slot == 0 || address == probe->tls_slot
+	   || (width == 8 && !probe->is_bare))
     return false;
   else
     *value = probe->variables;
@@ -64,6 +70,9 @@ run (gompd_space_t *space, ompd_addr_t routine, struct probe *probe)
   cpu->pc = routine;
   cpu->thread_pointer = THR - space->stock->thr_offset;
   cpu->r[machine->sp] = STACK;
+  /* The third argument is the number of threads, in the routine that has one.
+   */
+  cpu->r[machine->call_arguments[2]] = 1;
   if (machine->link != GOMPD_NONE)
     cpu->r[machine->link] = RETURN_ADDRESS;
   else
@@ -84,11 +93,13 @@ run (gompd_space_t *space, ompd_addr_t routine, struct probe *probe)
   return gompd_is_fatal (cpu->rc) ? cpu->rc : ompd_rc_ok;
 }
 
+/* Has PROBE loaded from any of the COUNT addresses from FIRST on?  */
+
 static bool
-has_loaded (const struct probe *probe, ompd_addr_t address)
+has_loaded (const struct probe *probe, ompd_addr_t first, uint64_t count)
 {
   for (unsigned i = 0; i < probe->cpu.load_count; i++)
-    if (probe->cpu.loads[i].address == address)
+    if (probe->cpu.loads[i].address - first < count)
       return true;
   return false;
 }
@@ -135,7 +146,8 @@ find_thr (gompd_space_t *space, struct probe *probe)
 }
 
 /* Check that ROUTINE loads from FIRST and SECOND.  Unless it IS_NEEDED, it may
-   be missing, or have an instruction that is not known.  */
+   be missing, or meet an instruction that is not known before it gets there.
+ */
 
 static ompd_rc_t
 expect (gompd_space_t *space, struct probe *probe, ompd_addr_t routine,
@@ -144,8 +156,11 @@ expect (gompd_space_t *space, struct probe *probe, ompd_addr_t routine,
   if (routine == 0)
     return is_needed ? ompd_rc_incompatible : ompd_rc_ok;
   CHECK_RET (run (space, routine, probe));
-  CHECK_FIT ((has_loaded (probe, first) && has_loaded (probe, second))
-	     || (probe->has_failed && !is_needed));
+  const ompd_addr_t members[] = { first, second };
+  for (size_t i = 0; i < COUNT_OF (members); i++)
+    CHECK_FIT (has_loaded (probe, members[i], 1)
+	       || (!is_needed && probe->has_failed
+		   && !has_loaded (probe, members[i], GOMPD_MAX_STRUCT)));
   return ompd_rc_ok;
 }
 
@@ -166,6 +181,13 @@ check_members (gompd_space_t *space, struct probe *probe)
   CHECK_RET (expect (space, probe, stock->GOMP_taskgroup_end, false,
 		     OF (group, gomp_taskgroup, num_children),
 		     OF (team, gomp_team, task_lock)));
+
+  ompd_addr_t pool = POINTEE (OF (THR, gomp_thread, thread_pool));
+  probe->null_pointer = THREAD_STATE (space, team);
+  CHECK_RET (expect (space, probe, stock->GOMP_parallel_start, false,
+		     OF (THR, gomp_thread, thread_pool),
+		     OF (pool, gomp_thread_pool, last_team)));
+  probe->null_pointer = 0;
 
   probe->argument = OF (team, gomp_team, barrier);
   probe->callee = 0;

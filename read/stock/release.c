@@ -119,8 +119,9 @@ try_release (gompd_space_t *space, size_t release)
   return rc;
 }
 
-/* Fill in the layout of SPACE.  The marks only say where to begin: a static
-   link leaves some out, and a distribution may have added others.  */
+/* Fill in the layout of SPACE.  A distribution may have added a mark to an
+   earlier release.  A later one is never tried: a struct that has grown could
+   pass for it, wherever the new member is.  */
 
 ompd_rc_t
 gompd_choose_release (gompd_space_t *space)
@@ -134,8 +135,7 @@ gompd_choose_release (gompd_space_t *space)
     CHECK_RET (gompd_find_symbol (space, releases[marked].mark, &mark));
 
   ompd_rc_t rc = ompd_rc_incompatible;
-  for (size_t i = 0; i < COUNT_OF (releases) && rc == ompd_rc_incompatible;
-       i++)
-    rc = try_release (space, (marked + i) % COUNT_OF (releases));
+  for (size_t i = marked + 1; i-- > 0 && rc == ompd_rc_incompatible;)
+    rc = try_release (space, i);
   return rc;
 }

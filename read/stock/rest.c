@@ -23,16 +23,25 @@ is_plain_wait (uint64_t operation, uint64_t timeout)
   return ((uint32_t) operation & ~private_flag) == 0 && timeout == 0;
 }
 
-/* On some machines the runtime sleeps through the C library's "syscall".  */
+static bool
+is_in_runtime (const struct gompd_cpu *cpu)
+{
+  return gompd_is_runtime (cpu->space->stock, cpu->pc, 0);
+}
+
+/* Is CPU in the runtime, or in a routine that the runtime has called by name?
+   On some machines it sleeps through the C library's "syscall".  */
 
 static bool
-is_in_runtime (const struct gompd_cpu *cpu, bool is_in_call)
+works_for_runtime (const struct gompd_cpu *cpu)
 {
-  const struct gompd_stock *stock = cpu->space->stock;
   int link = cpu->machine->link;
-  return gompd_is_runtime (stock, cpu->pc, 0)
-	 || (is_in_call && link != GOMPD_NONE
-	     && gompd_is_runtime (stock, cpu->r[link], 0));
+  if (is_in_runtime (cpu) || link == GOMPD_NONE
+      || !gompd_is_runtime (cpu->space->stock, cpu->r[link], 0))
+    return is_in_runtime (cpu);
+  struct gompd_cpu caller = gompd_new_cpu (cpu->space);
+  caller.pc = cpu->machine->call_before (&caller, cpu->r[link]);
+  return caller.pc != 0 && gompd_step (&caller) == GOMPD_STEP_CALL;
 }
 
 /* A moment that a loop may come back to.  */
@@ -99,19 +108,19 @@ run_to_rest (struct gompd_cpu *cpu, struct gompd_rest *rest)
 	begin_lap (cpu, &lap);
       enum gompd_step step = gompd_step (cpu);
       if (step == GOMPD_STEP_UNKNOWN || step == GOMPD_STEP_CALL_BACK
-	  || (step == GOMPD_STEP_RETURN && !is_in_runtime (cpu, false)))
+	  || (step == GOMPD_STEP_RETURN && !is_in_runtime (cpu)))
 	return false;
       if (has_come_round (cpu, &lap))
 	{
 	  note_loop (cpu, rest);
-	  return is_in_runtime (cpu, false);
+	  return is_in_runtime (cpu);
 	}
       if (step != GOMPD_STEP_SYSTEM_CALL)
 	continue;
 
       if ((uint32_t) cpu->r[cpu->machine->call_number] != cpu->machine->futex
 	  || !is_plain_wait (cpu->r[arguments[1]], cpu->r[arguments[3]])
-	  || !is_in_runtime (cpu, true))
+	  || !works_for_runtime (cpu))
 	return false;
       rest->word = (struct gompd_access){ cpu->r[arguments[0]], 4,
 					  (uint32_t) cpu->r[arguments[2]] };
@@ -173,7 +182,7 @@ gompd_find_rest (gompd_space_t *space, const gompd_native_thread_t *native,
   *rest = (struct gompd_rest){ .stays = false };
   gompd_set_registers (&cpu, native->known_registers, native->registers);
   cpu.thread_pointer = thread_pointer;
-  if (!is_in_runtime (&cpu, true))
+  if (!works_for_runtime (&cpu))
     return ompd_rc_ok;
 
   CHECK_RET (gompd_read_call (space, cpu.machine->elf_number, native, &call));
@@ -187,7 +196,5 @@ gompd_find_rest (gompd_space_t *space, const gompd_native_thread_t *native,
       CHECK_RET (gompd_read_number (space, rest->word.address, 4, &now));
       rest->stays = now == rest->word.value;
     }
-  if (rest->stays || !is_in_runtime (&cpu, sleeps))
-    return ompd_rc_ok;
-  return look_ahead (&cpu, rest);
+  return rest->stays ? ompd_rc_ok : look_ahead (&cpu, rest);
 }

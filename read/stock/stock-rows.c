@@ -35,6 +35,16 @@ gompd_close_stock (gompd_space_t *space)
   gompd_free (space->stock);
 }
 
+/* The program may have unloaded a library since, and put another there.  */
+
+static void
+forget_other_code (struct gompd_stock *stock)
+{
+  for (size_t i = 0; i < COUNT_OF (stock->code.lines); i++)
+    if (!gompd_is_runtime (stock, stock->code.lines[i].address, 0))
+      stock->code.lines[i].address = 0;
+}
+
 /* Take in the tool's threads, and tell in *ARE_ALL whether each was found.  */
 
 static ompd_rc_t
@@ -43,6 +53,7 @@ list_threads (gompd_snapshot_t *snapshot, bool *are_all)
   gompd_space_t *space = snapshot->base.space;
   struct gompd_stock *stock = space->stock;
   stock->listed_in = space->call;
+  forget_other_code (stock);
   *are_all = snapshot->threads.count > 0;
   for (size_t i = 0; i < snapshot->threads.count; i++)
     {

@@ -15,7 +15,8 @@
   X (GOMP_atomic_start) X (GOMP_barrier) X (GOMP_barrier_cancel) \
   X (GOMP_critical_name_start) X (GOMP_critical_start) \
   X (GOMP_doacross_ull_wait) X (GOMP_loop_end) X (GOMP_loop_end_cancel) \
-  X (GOMP_parallel_end) X (GOMP_parallel_loop_static) X (GOMP_sections_end) \
+  X (GOMP_parallel_end) X (GOMP_parallel_loop_static) \
+  X (GOMP_parallel_start) X (GOMP_sections_end) \
   X (GOMP_sections_end_cancel) X (GOMP_target_ext) X (GOMP_task) \
   X (GOMP_taskgroup_end) X (GOMP_taskwait) X (GOMP_teams_reg) \
   X (omp_get_thread_num) X (omp_in_final) X (omp_set_lock) X (omp_set_lock_) \
@@ -58,6 +59,8 @@ struct gompd_marks
   /* It has called the runtime, by the routine ENTRY if that is not 0.  */
   bool is_inside, is_in_nest_lock;
   ompd_addr_t entry;
+  /* ENTRY is 0 because the program has jumped there, as its last act.  */
+  bool has_jumped;
   /* Of its newest frame, its oldest, and the oldest of those in that call.  */
   ompd_addr_t newest_frame, oldest_frame, entry_frame;
 };

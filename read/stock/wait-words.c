@@ -57,10 +57,11 @@ name_barrier (gompd_space_t *space, struct gompd_stock_thread *thread)
   thread->is_at_start
       = thread->seat.level > 1 && generation < CONSTANT (space, BAR_INCR);
   if (!thread->is_at_start)
-    thread->wait
-	= (struct gompd_activity){ .kind = barrier_kind (space->stock,
-							 thread->marks.entry),
-				   .number = rest->stays ? generation & ~GOMPD_CANCELLABLE : generation | GOMPD_CANCELLABLE };
+    thread->wait = (struct gompd_activity){
+      .kind = barrier_kind (space->stock, thread->marks.entry),
+      .number = rest->stays ? generation & ~GOMPD_CANCELLABLE
+			    : generation | GOMPD_CANCELLABLE
+    };
   return ompd_rc_ok;
 }
 
@@ -150,7 +151,9 @@ lock_kind (const gompd_space_t *space, const struct gompd_stock_thread *thread)
   if (thread->marks.is_in_nest_lock)
     return GOMPD_NEST_LOCK;
   if (entry == 0)
-    return thread->marks.has_functions ? GOMPD_LOCK : GOMPD_SOME_LOCK;
+    return thread->marks.has_functions && thread->marks.has_jumped
+	       ? GOMPD_LOCK
+	       : GOMPD_SOME_LOCK;
   if (entry == stock->GOMP_critical_name_start)
     return GOMPD_NAMED_CRITICAL;
   return entry == stock->omp_set_lock || entry == stock->omp_set_lock_
