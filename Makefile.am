@@ -61,7 +61,7 @@ clean-local:
 	rm -f testsuite/ompd.log testsuite/ompd.sum
 
 distclean-local:
-	rm -rf gcc-source downloads
+	rm -rf gcc-source downloads libgomps
 
 dist-hook:
 	find $(distdir) \( -name __pycache__ -o -name ompd-work \

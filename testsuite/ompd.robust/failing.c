@@ -57,7 +57,7 @@ fail_in_turn (const struct call *call, void *checksum)
 }
 
 /* Make each callback of a first snapshot of TARGET fail.  What is left may
-   prove less than the whole, but nothing else.  */
+   prove less than the whole, such as only that all sleep, but nothing else. */
 
 static void
 fail_snapshots (target_t *target)
@@ -84,7 +84,9 @@ fail_snapshots (target_t *target)
 	  const gompd_finding_row_t *stuck = stuck_finding (snapshot);
 	  if (failing == 0 && stuck != NULL)
 	    proven = stuck->kind;
-	  expect (stuck == NULL || stuck->kind == proven,
+	  expect (stuck == NULL || stuck->kind == proven
+		      || (proven != GOMPD_NONE
+			  && stuck->kind == gompd_finding_all_asleep),
 		  "a finding rests on a failure");
 	  gompd_rel_snapshot (snapshot);
 	}

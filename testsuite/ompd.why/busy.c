@@ -196,8 +196,8 @@ int
 main (int, char **argv)
 {
   static const struct named_case cases[]
-      = { CASE (locks),	    CASE (barriers), CASE (tasks),
-	  CASE (events),    CASE (ordered),  CASE (doacross),
-	  CASE (cancelled), CASE (nested),   CASE (pools), CASE (nested_teams) };
+      = { CASE (locks),	  CASE (barriers),    CASE (tasks),	CASE (events),
+	  CASE (ordered), CASE (doacross),    CASE (cancelled), CASE (nested),
+	  CASE (pools),	  CASE (nested_teams) };
   return run_case (cases, sizeof cases / sizeof *cases, argv[1]);
 }

@@ -75,9 +75,9 @@ count_stack (gompd_snapshot_t *snapshot, const gompd_task_row_t *task)
   for (int64_t depth = 1;; depth++)
     {
       bool is_explicit = task->kind >= gompd_task_undeferred;
-      const gompd_task_row_t *below
-	  = get_row (snapshot, gompd_table_tasks,
-		     is_explicit ? task->scheduling_task : task->generating_task);
+      const gompd_task_row_t *below = get_row (
+	  snapshot, gompd_table_tasks,
+	  is_explicit ? task->scheduling_task : task->generating_task);
       if (below == NULL || below->thread != task->thread)
 	return is_explicit ? GOMPD_NONE : depth;
       task = below;

@@ -20,10 +20,12 @@ fetch_registers (gompd_native_thread_t *thread,
 	       && ptrace (PTRACE_DETACH, lwp, NULL, NULL) == 0,
 	   "the registers");
   const uint64_t in_order[REGISTER_COUNT]
-      = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
-	  r.r9,	 r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip, [FLAGS] = r.eflags };
+      = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi,
+	  r.rbp, r.rsp, r.r8,  r.r9,  r.r10, r.r11,
+	  r.r12, r.r13, r.r14, r.r15, r.rip, [FLAGS] = r.eflags };
   thread->registers = memcpy (values, in_order, sizeof in_order);
-  thread->known_registers = ((2 << PROGRAM_COUNTER) - 1) | UINT64_C (1) << FLAGS;
+  thread->known_registers
+      = ((2 << PROGRAM_COUNTER) - 1) | UINT64_C (1) << FLAGS;
   thread->system_call = r.orig_rax + 1;
   thread->thread_pointer = thread->pthread = r.fs_base;
 }

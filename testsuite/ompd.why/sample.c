@@ -7,8 +7,8 @@
      sample TABLE STORY PROGRAM ARGS...  likewise for the rows of TABLE
 
    story.h says how a story is told.  The process judged is the one whose pid
-   the program prints.  If RECORD names a file, the last stop is recorded there.
-   SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
+   the program prints.  If RECORD names a file, the last stop is recorded
+   there. SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
 #include "frames.h"
@@ -208,8 +208,9 @@ next_stop (space_t *space, int microseconds)
   while (!list_threads () || target.thread_count != count);
 
   gompd_snapshot_t *snapshot;
-  require ((is_drowsy || is_unpatched ? take_with_sleeps (space, &snapshot)
-		      : take_snapshot (space, &target, &snapshot))
+  require ((is_drowsy || is_unpatched
+		? take_with_sleeps (space, &snapshot)
+		: take_snapshot (space, &target, &snapshot))
 	       == ompd_rc_ok,
 	   "gompd_take_snapshot");
   check_snapshot (snapshot);

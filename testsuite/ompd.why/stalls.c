@@ -1,5 +1,5 @@
-/* Programs that hang or stall, each in its own way; stalls.exp has their
-   stories.
+/* Programs that hang or stall, each in its own way; ompd-stalls.exp has
+   their stories.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
@@ -675,6 +675,154 @@ target_on_host (void)
   rest ();
 }
 
+static void
+two_nest_locks (void)
+{
+  omp_nest_lock_t other;
+  omp_init_nest_lock (&other);
+#pragma omp parallel num_threads(2)
+  {
+    omp_set_nest_lock (ME ? &other : &nest);
+    meet ();
+    omp_set_nest_lock (ME ? &nest : &other);
+  }
+}
+
+static void
+count_to_two (void)
+{
+  __atomic_add_fetch (&work, 1, __ATOMIC_SEQ_CST);
+  await_work (2);
+}
+
+static void
+two_criticals (void)
+{
+#pragma omp parallel num_threads(3)
+  if (ME == 0)
+#pragma omp critical(named)
+    {
+      count_to_two ();
+#pragma omp critical
+      work++;
+    }
+  else if (ME == 1)
+#pragma omp critical
+    {
+      count_to_two ();
+#pragma omp critical(named)
+      work++;
+    }
+}
+
+static void
+atomic_in_atomic (void)
+{
+  static long double wide;
+#pragma omp parallel num_threads(2)
+  if (ME == 0)
+    {
+      GOMP_atomic_start ();
+#pragma omp atomic
+      wide++;
+    }
+}
+
+/* Thread 1 keeps the lock while it waits for the value of thread 0.  */
+
+static void
+lock_in_copyprivate (void)
+{
+#pragma omp parallel num_threads(2)
+  {
+    int value = 0;
+    if (ME == 1)
+      take_first ();
+    meet ();
+    await_work (ME);
+#pragma omp single copyprivate(value)
+    {
+      value = work = 1;
+      take_first ();
+    }
+    work = value;
+  }
+}
+
+/* Thread 0 takes one task of the two, and thread 1 the other.  */
+
+static void
+lock_in_taskloop (void)
+{
+#pragma omp parallel num_threads(2)
+  if (ME == 0)
+    {
+      take_first ();
+#pragma omp taskloop num_tasks(2)
+      for (int i = 0; i < 2; i++)
+	{
+	  count_to_two ();
+	  if (ME == 1)
+	    take_first ();
+	}
+    }
+}
+
+static void
+lock_in_ordered (void)
+{
+#pragma omp parallel for ordered schedule(static, 1) num_threads(2)
+  for (int i = 0; i < 2; i++)
+    {
+      if (i == 1)
+	take_first ();
+      count_to_two ();
+#pragma omp ordered
+      take_first ();
+    }
+}
+
+static void
+skipped_sections (void)
+{
+#pragma omp parallel num_threads(2)
+  if (ME == 0)
+    {
+#pragma omp sections
+      {
+	work = 1;
+#pragma omp section
+	work = 2;
+      }
+      work = 3;
+    }
+}
+
+static void
+meet_in_worker (void)
+{
+#pragma omp parallel num_threads(2)
+  if (ME == 1)
+    meet ();
+}
+
+static void
+uneven_inner_barriers (void)
+{
+#pragma omp parallel num_threads(2)
+  if (ME == 1)
+    meet_in_worker ();
+}
+
+/* The pool and its last team have been of another size.  */
+
+static void
+uneven_after_shrinking (void)
+{
+  make_pool ();
+  meet_in_worker ();
+}
+
 /* A wait can be over before its thread wakes.  To keep it so, the thread
    calls offer_to_freeze as it goes to sleep, and another calls freeze.  */
 
@@ -820,6 +968,15 @@ main (int, char **argv)
     CASE (other_dependence),
     CASE (event_and_queued_task),
     CASE (target_on_host),
+    CASE (two_nest_locks),
+    CASE (two_criticals),
+    CASE (atomic_in_atomic),
+    CASE (lock_in_copyprivate),
+    CASE (lock_in_taskloop),
+    CASE (lock_in_ordered),
+    CASE (skipped_sections),
+    CASE (uneven_inner_barriers),
+    CASE (uneven_after_shrinking),
     CASE (frozen_at_barrier),
     CASE (frozen_at_end),
     CASE (frozen_at_event),

@@ -21,8 +21,7 @@ schedule (void)
   return kind;
 }
 
-static void __attribute__ ((noinline))
-testify (int is_explicit)
+static void __attribute__ ((noinline)) testify (int is_explicit)
 {
   int slot = 0;
   while (__atomic_test_and_set (&is_taken[slot], __ATOMIC_ACQUIRE))
@@ -49,7 +48,7 @@ testify (int is_explicit)
 static void
 spawn (int levels)
 {
-  static __thread int item;
+  static __thread int item __attribute__ ((unused));
   if (levels == 0)
     return;
   omp_set_num_threads (levels + 1);
@@ -83,7 +82,7 @@ nest (int size)
 #pragma omp single
     spawn (1);
 #pragma omp task
-    TASK (0);
+    TASK ((void) 0);
   }
   depth = outer;
 }

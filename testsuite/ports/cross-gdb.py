@@ -18,5 +18,8 @@ while True:
     timer.kill()
     timer.wait()
     report = json.loads(gdb.execute("omp why -json", to_string=True))
-    report["backtrace"] = gdb.execute("omp backtrace", to_string=True)
+    try:
+        report["backtrace"] = gdb.execute("omp backtrace", to_string=True)
+    except gdb.error as error:
+        report["refusal"] = str(error)
     print(json.dumps(report), flush=True)

@@ -27,12 +27,18 @@ EXPECTED = {
     "worker-stack": ("stack-overflow", "OMP_STACKSIZE integrate"),
     "crash-in-task": ("crash", "update_cell sweep solve main"),
     "healthy": (None, ""),
+    # On an unpatched libgomp.
+    "ownerless-cycle": ("all-asleep", "checking_lock savings_lock transfer"),
+    "ownerless-critical": ("all-asleep", "critical (logging)"),
+    "ownerless-lock": ("all-asleep", "table_lock insert"),
+    "refused": (None, ""),
 }
 PATIENCE = 15
 
 scenario, program, *emulator = sys.argv[1:]
 kind, words = EXPECTED[scenario]
-os.environ.update(GOMP_SPINCOUNT="0", OMP_STACKSIZE="1M")
+os.environ.setdefault("GOMP_SPINCOUNT", "0")
+os.environ.update(OMP_STACKSIZE="1M")
 
 
 @contextlib.contextmanager
@@ -48,7 +54,8 @@ def started(command, **options):
 def is_explained(report):
     text = json.dumps(report["findings"]) + report.get("backtrace", "")
     kinds = [finding["kind"] for finding in report["findings"]]
-    return kind in kinds and all(word in text for word in words.split())
+    named = all(word in text for word in words.split())
+    return kind in kinds and named and "refusal" not in report
 
 
 def stops():
@@ -111,7 +118,12 @@ with contextlib.closing(source):
         if len(reports) == (PATIENCE if kind else 5) or is_explained(report):
             break
 
-if kind:
+if scenario == "refused":
+    last = reports[-1] if reports else {}
+    said = [last.get("refusal", ""), " ".join(last.get("notes", []))]
+    check("is refused", all("only on x86-64 and AArch64" in s for s in said), said)
+    check("has its threads described", "transfer" in str(last.get("overview")), last)
+elif kind:
     check(f"is explained as {kind}", reports and is_explained(reports[-1]))
 else:
     findings = [finding for report in reports for finding in report["findings"]]

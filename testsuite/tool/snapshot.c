@@ -3,6 +3,7 @@
 
 #include "snapshot.h"
 #include "report.h"
+#include <elf.h>
 
 #define LINK(from, field, to)                                      \
   {                                                                \
@@ -55,7 +56,8 @@ take_snapshot (space_t *space, const target_t *target,
 	  .flags = GOMPD_REQUEST_FINDINGS | GOMPD_REQUEST_MAPPINGS,
 	  .runtime_count = 1,
 	  .thread_count = target->thread_count,
-	  .threads = target->threads };
+	  .threads = target->threads,
+	  .machine = EM_X86_64 };
   return gompd_take_snapshot (space, &request, snapshot);
 }
 

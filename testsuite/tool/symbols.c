@@ -3,7 +3,6 @@
 
 #include "symbols.h"
 #include "report.h"
-#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Return the value of NAME in IMAGE, or 0.  Only a program's full symbol
-   table counts, so a library is treated as if it were stripped.  */
-
-static uint64_t
+uint64_t
 search_image (const Elf64_Ehdr *image, const char *name, bool is_program)
 {
   const char *bytes = (const char *) image;
@@ -32,7 +28,8 @@ search_image (const Elf64_Ehdr *image, const char *name, bool is_program)
 	const char *names = bytes + sections[table->sh_link].sh_offset;
 	for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
 	  if (symbols[i].st_shndx != SHN_UNDEF
- && !(table->sh_type == SHT_DYNSYM && versions && versions[i] & hidden)
+	      && !(table->sh_type == SHT_DYNSYM && versions
+		   && versions[i] & hidden)
 	      && strcmp (names + symbols[i].st_name, name) == 0)
 	    return symbols[i].st_value;
       }
