@@ -9,6 +9,7 @@
 #include "read/records/constructs.h"
 #include "read/records/stack.h"
 #include "read/stock/wait-words.h"
+#include "snapshot/rows.h"
 
 /* A walk down a thread's stack.  */
 struct walk
@@ -153,6 +154,9 @@ find_task_below (struct walk *walk, const struct gompd_mark *mark,
   gompd_space_t *space = walk->space;
   ompd_addr_t parent = FIELD (task, gomp_task, parent), wait = 0;
   *below = 0;
+  /* A tool may copy what is read without frames, and only then unwind.  */
+  if (!walk->thread->marks.has_frames)
+    CHECK_FATAL (find_group_owner (space, task, &(ompd_addr_t){ 0 }));
   if (mark == NULL || !walk->thread->marks.has_functions)
     return ompd_rc_ok;
   if (mark->function == space->stock->GOMP_taskgroup_end)

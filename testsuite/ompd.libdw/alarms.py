@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
 import os
+import signal
 from pathlib import Path
 
 from as_user import (
@@ -9,6 +10,7 @@ from as_user import (
     NO_GDB,
     build,
     check,
+    gcore,
     running,
     thread_states,
     wait_until,
@@ -39,3 +41,21 @@ for runtime, start in ("our", [GOMPD, "run"]), ("the ordinary", []):
             alarms = list(filter(is_alarm, reports))
             name = f"{Path(command[-1]).name} on {runtime} libgomp, {LOOKS} looks"
             check(name, not alarms and process.poll() is None, alarms[:1])
+
+
+def tables(report):
+    threads = sorted((t["lwp"], t["state"], t["readable"]) for t in report["threads"])
+    return threads, len(report["regions"]), len(report["tasks"])
+
+
+# The copy is made before any stack is unwound, and yet has all that a core has.
+with running(build("recursive-tasks.c", "-O2")) as process:
+    wait_until(lambda: len(thread_states(process.pid)) == 3)
+    for number in range(LOOKS):
+        process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: {state for state, _ in thread_states(process.pid)} == {"T"})
+        copied, core = why_json(process.pid), gcore(process.pid, "stopped.core")
+        seen = tables(copied), tables(why_json(core, env=NO_GDB))
+        check(f"copy {number} tells as much as a core", seen[0] == seen[1], seen)
+        core.unlink()
+        process.send_signal(signal.SIGCONT)
