@@ -221,6 +221,10 @@ def others():
     with hung(build("ownerless.c", "-s", "-O2"), "critical", unpatched=True) as pid:
         waits = r"of 3\) wait for the critical at 0x\w+ +0x\w+ in ownerless"
         shows("a stripped program", why(pid), ASLEEP, waits, STUCK)
+    program = build("ownerless.c", "-static", "-s", "-O2")
+    with hung(program, "nested", unpatched=True) as pid:
+        patterns = rf"{ASLEEP}, and none is left to wake another\.$", "static.*stripped"
+        shows("a stripped static program", why(pid), *patterns, STUCK)
 
 
 def unknowns():

@@ -1,8 +1,9 @@
 # The transcripts and the graph in the docs are what the commands print.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
-# A transcript follows a comment that names its scenario.  A last line "..." leaves
-# out the rest.  With --update, this script writes them instead.
+# A transcript follows a comment that names its source.  The program runs on the
+# system's libgomp, unless a line "$ gompd run" starts it.  A last line "..." leaves
+# out the rest.  With --update, this script writes the transcripts instead.
 
 import contextlib
 import os
@@ -10,7 +11,16 @@ import re
 import sys
 from pathlib import Path
 
-from as_user import RUN_TO_CRASH_IN_TASK, build, check, execute, gompd, hung, in_gdb
+from as_user import (
+    GDB,
+    RUN_TO_CRASH_IN_TASK,
+    build,
+    check,
+    execute,
+    gompd,
+    hung,
+    in_gdb,
+)
 
 TOP = Path(os.environ["OMPD_TOP_SRCDIR"])
 TRANSCRIPT = re.compile(r"(<!-- (\S+) -->\n```console\n)(.*?)(?=^```)", re.S | re.M)
@@ -18,33 +28,39 @@ UPDATE = "--update" in sys.argv
 
 
 @contextlib.contextmanager
-def subject(source, command):
-    """Give the arguments that stand for the process or the core in COMMAND."""
-    program = build(source, "-O0")
+def subject(source, shell_lines):
+    """Give the arguments that stand for the process or the core in SHELL_LINES."""
+    is_scenario = "/" not in source
+    path, name = (source, None) if is_scenario else (str(TOP / source), "example")
+    program, command = build(path, "-O0", name=name), shell_lines[-1]
+    start = shell_lines[0].removesuffix(" &") if len(shell_lines) > 1 else ""
     if command.endswith(" core"):
         run = RUN_TO_CRASH_IN_TASK if source == "crash-in-task.c" else ["run"]
-        in_gdb([program], *run, "gcore core")
+        in_gdb([program], *run, "gcore core", start=(GDB, "-nx"))
         yield [program, "core"]
         os.unlink("core")
-    else:
-        with hung(program, forks="fork" in source) as pid:
-            yield ["-p", str(pid)] if " -p " in command else [str(pid)]
+        return
+    arguments = start.partition("./")[2].split()[1:]
+    options = {"forks": "fork" in source, "unpatched": "gompd run" not in start}
+    with hung(program, *arguments, **options) as pid:
+        yield ["-p", str(pid)] if " -p " in command else [str(pid)]
 
 
 def replay(source, transcript):
-    command = transcript.partition("\n")[0]
+    shell_lines = re.findall(r"^\$ .*", transcript, re.M)
     typed = re.findall(r"^\(gdb\) (.*)", transcript, re.M)
-    with subject(source, command) as target:
+    with subject(source, shell_lines) as target:
         if typed:
             answers = in_gdb(target, *typed)
             text = "".join(f"(gdb) {c}\n{a}" for c, a in zip(typed, answers))
         else:
             # The warning of too few CPUs depends on the machine.
-            text = gompd("why", *target).stdout.partition("\nWarning: ")[0]
+            text = gompd("why", *target).stdout
+            text = re.sub(r"\nWarning: .* CPUs?, .*\n(.+\n)*", "", text)
     if transcript.endswith("\n...\n"):
-        shown = max(1, transcript.count("\n") - 2)
+        shown = max(1, transcript.count("\n") - len(shell_lines) - 1)
         text = "".join(text.splitlines(keepends=True)[:shown]) + "...\n"
-    return f"{command}\n{text}"
+    return "\n".join([*shell_lines, text])
 
 
 def same(first, second):
@@ -56,7 +72,7 @@ def same(first, second):
     return plain(first) == plain(second)
 
 
-for page in (TOP / "docs/hangs.md", TOP / "docs/commands.md"):
+for page in (TOP / "README.md", TOP / "docs/hangs.md", TOP / "docs/commands.md"):
     text = page.read_text()
     if UPDATE:
         page.write_text(TRANSCRIPT.sub(lambda m: m[1] + replay(m[2], m[3]), text))
@@ -67,9 +83,9 @@ for page in (TOP / "docs/hangs.md", TOP / "docs/commands.md"):
         0 < len(found) == text.count("```console"),
         [source for _, source, _ in found],
     )
-    for _, source, transcript in found:
+    for number, (_, source, transcript) in enumerate(found, 1):
         fresh = replay(source, transcript)
-        check(f"{page.name}: {source}", same(transcript, fresh), fresh)
+        check(f"{page.name}: block {number}, {source}", same(transcript, fresh), fresh)
 
 with hung(build(str(TOP / "examples/lock-cycle.c"), "-O0", name="example")) as pid:
     (graph,) = in_gdb(pid, "omp graph")

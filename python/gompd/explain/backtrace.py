@@ -94,6 +94,14 @@ def entries(process: Process, thread: Thread) -> list[Entry]:
             if part[0].frame.site.is_runtime and segment.frames:
                 caller = segment.frames[0].site.address
                 part[0].routine = process.routine_called_from(caller)
+        elif result and not result[-1].footing and segment.thread is not None:
+            # Unwinding has failed in newer code, such as assembler with no tables.
+            name = phrases.who([segment.thread])
+            result[
+                -1
+            ].footing = (
+                f"The rest of this stack is missing: {name} cannot be unwound that far."
+            )
         result += part
         newer = segment
     return result

@@ -40,11 +40,12 @@ def _by_wait(narrator: Narrator, threads: list[Thread]) -> list[list[Thread]]:
     )
 
 
-def _wait(narrator: Narrator, threads: list[Thread]) -> str:
-    """Return what THREADS, which are alike, wait for."""
-    if name := narrator.wanted(threads[0]):
-        return sentence(threads, "[waits|wait]") + f" for {name}"
-    return sentence(threads, narrator.activity(threads[0]))
+def _wait(narrator: Narrator, thread: Thread) -> str:
+    """Return a predicate for THREAD's wait, or nothing if only its sleep is known."""
+    if name := narrator.wanted(thread):
+        return f"[waits|wait] for {name}"
+    is_known = thread.wait or narrator.position(thread).call_name
+    return narrator.activity(thread) if is_known else ""
 
 
 def _names(narrator: Narrator, groups: list[list[Thread]]) -> str:
@@ -56,7 +57,11 @@ def _names(narrator: Narrator, groups: list[list[Thread]]) -> str:
 
 def _waits(narrator: Narrator, groups: list[list[Thread]]) -> str:
     if len(groups) <= _MAX_NAMED:
-        return words.series([_wait(narrator, group) for group in groups])
+        threads = (thread for group in groups for thread in group)
+        alike = words.grouped(threads, lambda thread: _wait(narrator, thread))
+        return words.series(
+            [sentence(own, wait) for wait, own in alike.items() if wait]
+        )
     count, names = sum(map(len, groups)), _names(narrator, groups)
     return f"{count} threads wait for {names}" if names else ""
 
