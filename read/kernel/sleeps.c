@@ -148,7 +148,8 @@ read_sleep (struct reader *reader, int64_t thread)
   if (!(call.arguments[1] & FUTEX_PRIVATE))
     row->joined = joined_thread (reader, &call);
   bool is_sound = row->joined != GOMPD_NONE || row->wait != gompd_wait_none
-		  || row->state == ompt_state_idle;
+		  || row->state == ompt_state_idle
+		  || facts->native.flags & GOMPD_NATIVE_IN_RUNTIME;
   facts->sleep = is_sound ? GOMPD_SLEEPS_SOUNDLY : GOMPD_SLEEPS_LIGHTLY;
   return is_sound ? ompd_rc_ok
 		  : judge_routine (reader, &facts->native, &facts->sleep);

@@ -101,7 +101,7 @@ gompd_list_native (gompd_space_t *space, const gompd_native_thread_t *native,
       gompd_map_get (&stock->index[GOMPD_BY_THR], thread->base.thr)));
 
   CHECK_RET (gompd_find_rest (space, native, pointer, &thread->rest));
-  CHECK_RET (gompd_find_marks (space, native, &thread->marks));
+  CHECK_RET (gompd_find_marks (space, thread));
   thread->marks.is_inside |= thread->rest.word.address != 0;
   CHECK_RET (gompd_name_wait (space, thread));
   if (native->registers != NULL

@@ -105,6 +105,9 @@ void
 gompd_store (struct gompd_cpu *cpu, ompd_addr_t address, unsigned width,
 	     uint64_t value)
 {
+  if (cpu->rc != ompd_rc_ok)
+    return;
+
   /* A loop may store to the same place for ever.  */
   unsigned kept = 0;
   for (unsigned i = 0; i < cpu->store_count; i++)
@@ -116,7 +119,7 @@ gompd_store (struct gompd_cpu *cpu, ompd_addr_t address, unsigned width,
     cpu->stores[cpu->store_count++]
 	= (struct gompd_access){ address, width,
 				 gompd_low_bytes (value, width) };
-  else if (cpu->rc == ompd_rc_ok)
+  else
     cpu->rc = ompd_rc_error;
 }
 

@@ -53,18 +53,40 @@ is_about_to_call (struct gompd_cpu *cpu, const gompd_frame_t *frame)
   return step == GOMPD_STEP_CALL_BACK;
 }
 
-/* Add the mark of the runtime's frame INDEX of NATIVE, if it has one.  */
+/* Give the task that FRAME, of the thread at THR, makes current as soon as its
+   call returns, or 0.  Till then, only a register may have that.  */
+
+static ompd_addr_t
+find_put_aside (struct gompd_cpu *cpu, const gompd_frame_t *frame,
+		ompd_addr_t thr)
+{
+  enum gompd_step step = GOMPD_STEP_NEXT;
+  enter_frame (cpu, frame);
+  cpu->thread_pointer = thr - cpu->space->stock->thr_offset;
+  for (int i = 0; i < 2 * FEW_STEPS
+		  && (step == GOMPD_STEP_NEXT || step == GOMPD_STEP_JUMP);
+       i++)
+    step = gompd_step (cpu);
+  for (unsigned i = 0; i < cpu->store_count; i++)
+    if (cpu->stores[i].address == thr + OFFSET (cpu->space, gomp_thread, task)
+	&& !gompd_is_poison (cpu->stores[i].value))
+      return cpu->stores[i].value;
+  return 0;
+}
+
+/* Add the mark of the runtime's frame INDEX of THREAD, if it has one.  */
 
 static ompd_rc_t
-add_mark (gompd_space_t *space, const gompd_native_thread_t *native,
-	  size_t index, struct gompd_marks *marks)
+add_mark (gompd_space_t *space, struct gompd_stock_thread *thread,
+	  size_t index)
 {
+  const gompd_native_thread_t *native = thread->native;
+  struct gompd_marks *marks = &thread->marks;
   const gompd_frame_t *frame = &native->frames[index];
   struct gompd_cpu cpu = gompd_new_cpu (space);
   struct gompd_mark mark
       = { .low = frame->stack_pointer,
 	  .high = index + 1 < native->frame_count ? frame[1].stack_pointer : 0,
-	  .function = frame->function,
 	  .callee = index > 0 ? frame[-1].function : 0 };
   enum gompd_step step
       = index > 0 ? repeat_call (&cpu, frame) : GOMPD_STEP_UNKNOWN;
@@ -79,7 +101,9 @@ add_mark (gompd_space_t *space, const gompd_native_thread_t *native,
 
   if (mark.kind != GOMPD_AT_FINAL_BARRIER && !gompd_is_poison (cpu.pc))
     mark.body = cpu.pc;
-  return APPEND (marks->list, mark);
+  if (mark.kind == GOMPD_IN_BODY)
+    mark.put_aside = find_put_aside (&cpu, frame, thread->base.thr);
+  return gompd_is_fatal (cpu.rc) ? cpu.rc : APPEND (marks->list, mark);
 }
 
 /* Note in MARKS the routine of the runtime that FRAME has called, or that it
@@ -108,13 +132,14 @@ find_entry (gompd_space_t *space, const gompd_frame_t *frame,
   return gompd_is_fatal (cpu.rc) ? cpu.rc : ompd_rc_ok;
 }
 
-/* Fill in *MARKS from the frames of NATIVE.  Without any, its program counter
-   still tells whether it is in the runtime.  */
+/* Fill in the marks of THREAD from its frames.  Without any, its program
+   counter still tells whether it is in the runtime.  */
 
 ompd_rc_t
-gompd_find_marks (gompd_space_t *space, const gompd_native_thread_t *native,
-		  struct gompd_marks *marks)
+gompd_find_marks (gompd_space_t *space, struct gompd_stock_thread *thread)
 {
+  const gompd_native_thread_t *native = thread->native;
+  struct gompd_marks *marks = &thread->marks;
   const struct gompd_stock *stock = space->stock;
   struct gompd_cpu cpu = gompd_new_cpu (space);
   gompd_set_registers (&cpu, native->known_registers, native->registers);
@@ -144,7 +169,7 @@ gompd_find_marks (gompd_space_t *space, const gompd_native_thread_t *native,
 	  continue;
 	}
 
-      CHECK_RET (add_mark (space, native, i, marks));
+      CHECK_RET (add_mark (space, thread, i));
       if (marks->list.count > before
 	  && marks->list.at[before].kind == GOMPD_IN_BODY)
 	{

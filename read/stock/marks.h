@@ -8,7 +8,6 @@
 #include "read/stock/stock.h"
 
 extern ompd_rc_t gompd_find_marks (gompd_space_t *,
-				   const gompd_native_thread_t *,
-				   struct gompd_marks *);
+				   struct gompd_stock_thread *);
 
 #endif /* GOMPD_STOCK_MARKS_H */

@@ -108,32 +108,6 @@ add_undeferred (struct walk *walk, const struct gompd_struct *task)
   return add (walk, activity);
 }
 
-/* Give in *OWNER the ancestor of TASK that began its taskgroup, or 0.  */
-
-static ompd_rc_t
-find_group_owner (gompd_space_t *space, const struct gompd_struct *task,
-		  ompd_addr_t *owner)
-{
-  ompd_addr_t address = FIELD (task, gomp_task, parent), found = 0;
-  *owner = 0;
-  for (int depth = 0; address != 0 && depth < 4096; depth++)
-    {
-      struct gompd_struct ancestor;
-      CHECK_RET (GET_STRUCT (space, address, gomp_task, &ancestor));
-      if (FIELD (&ancestor, gomp_task, taskgroup)
-	  == FIELD (task, gomp_task, taskgroup))
-	found = address;
-      address = FIELD (&ancestor, gomp_task, parent);
-      if (FIELD (&ancestor, gomp_task, kind)
-	  == CONSTANT (space, GOMP_TASK_IMPLICIT))
-	{
-	  *owner = found;
-	  break;
-	}
-    }
-  return ompd_rc_ok;
-}
-
 /* The task that a thread runs when it is in no explicit one.  */
 
 static ompd_addr_t
@@ -144,42 +118,16 @@ bottom_task (const struct walk *walk)
 			 : 0;
 }
 
-/* Give in *BELOW the task that was put aside for TASK, or 0.  Only a register
-   has that, but the routine at MARK runs tasks in just one kind of wait.  */
-
-static ompd_rc_t
-find_task_below (struct walk *walk, const struct gompd_mark *mark,
-		 const struct gompd_struct *task, ompd_addr_t *below)
-{
-  gompd_space_t *space = walk->space;
-  ompd_addr_t parent = FIELD (task, gomp_task, parent), wait = 0;
-  *below = 0;
-  /* A tool may copy what is read without frames, and only then unwind.  */
-  if (!walk->thread->marks.has_frames)
-    CHECK_FATAL (find_group_owner (space, task, &(ompd_addr_t){ 0 }));
-  if (mark == NULL || !walk->thread->marks.has_functions)
-    return ompd_rc_ok;
-  if (mark->function == space->stock->GOMP_taskgroup_end)
-    return find_group_owner (space, task, below);
-  if (parent != 0)
-    CHECK_RET (GET_VALUE (space, parent, gomp_task, taskwait, &wait));
-  *below
-      = mark->function == space->stock->GOMP_taskwait || lies_in (mark, wait)
-	    ? parent
-	    : bottom_task (walk);
-  return ompd_rc_ok;
-}
-
 static ompd_rc_t
 add_deferred (struct walk *walk, const struct gompd_struct *task)
 {
   const struct gompd_mark *mark = next_mark (walk);
-  ompd_addr_t function = FIELD (task, gomp_task, fn), below;
+  ompd_addr_t function = FIELD (task, gomp_task, fn);
   if (mark != NULL
       && (mark->kind == GOMPD_AT_FINAL_BARRIER || function == 0
 	  || (is_in_passing (walk) && mark->callee != function)))
     mark = NULL;
-  CHECK_RET (find_task_below (walk, mark, task, &below));
+  ompd_addr_t below = mark ? mark->put_aside : 0;
 
   struct gompd_activity activity
       = { .address = mark ? mark->low : loose_bound (walk),

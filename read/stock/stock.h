@@ -45,9 +45,11 @@ struct gompd_mark
     GOMPD_IN_BODY,
     GOMPD_AT_FINAL_BARRIER
   } kind;
-  /* The frame's bounds and function, its callee's function, and the body that
-     it calls.  The functions may be 0.  */
-  ompd_addr_t low, high, function, callee, body;
+  /* The frame's bounds, its callee's function, and the body that it calls.
+     The functions may be 0.  */
+  ompd_addr_t low, high, callee, body;
+  /* The task that it goes back to when that body returns, or 0.  */
+  ompd_addr_t put_aside;
 };
 
 /* What a thread's frames show.  */

@@ -7,6 +7,7 @@
 
 enum
 {
+  RBX = 3,
   RSP = 7,
   RIP = 16
 };
@@ -93,6 +94,13 @@ add_frame (Dwfl_Frame *found, void *result)
   for (unsigned i = 0; i < FRAME_REGISTERS; i++)
     if (dwfl_frame_reg (found, i, &registers[i]) == 0)
       frame->known_registers |= 1 << i;
+
+  /* libdw forgets this one in a frame that leaves it alone.  */
+  if (index > 0 && !(frame->known_registers >> RBX & 1))
+    {
+      registers[RBX] = frame[-1].registers[RBX];
+      frame->known_registers |= frame[-1].known_registers & 1 << RBX;
+    }
   frame->stack_pointer = registers[RSP];
   frame->function = function_at (frame->program_counter - !is_interrupted);
   return ++unwound->frame_count < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;

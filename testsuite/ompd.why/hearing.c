@@ -7,7 +7,7 @@
 #include "testimony.h"
 #include <stdio.h>
 
-static unsigned long heard, asked, answers, whole_stacks;
+static unsigned long heard, asked, answers, whole_stacks, gaps;
 
 static void
 expect_if_known (int64_t found, int64_t unknown, int64_t wanted,
@@ -115,6 +115,7 @@ read_rows (gompd_snapshot_t *snapshot, const gompd_native_thread_t *native,
   expect_if_known (task->function, 0, body_of (native, said), "the function");
   expect_if_known (count_stack (snapshot, task), GOMPD_NONE, said->depth,
 		   "the number of tasks on the stack");
+  gaps += count_stack (snapshot, task) == GOMPD_NONE;
   whole_stacks += count_stack (snapshot, task) > 3;
 }
 
@@ -146,5 +147,6 @@ close_hearing (void)
   printf ("testimonies %lu, questions %lu, answers %lu\n", heard, asked,
 	  answers);
   expect (whole_stacks > 0, "no deep stack of tasks was seen");
+  expect (gaps == 0, "%lu stacks of tasks had gaps", gaps);
   expect (answers > asked * 0.9, "too little was answered");
 }

@@ -823,6 +823,26 @@ uneven_after_shrinking (void)
   meet_in_worker ();
 }
 
+/* Each task runs the next at the end of a taskgroup of its own.  */
+
+static void
+open_groups (int depth)
+{
+  if (depth == 0)
+    rest ();
+#pragma omp taskgroup
+#pragma omp task
+  open_groups (depth - 1);
+  work++;
+}
+
+static void
+groups_in_groups (void)
+{
+#pragma omp parallel num_threads(1)
+  open_groups (3);
+}
+
 /* A wait can be over before its thread wakes.  To keep it so, the thread
    calls offer_to_freeze as it goes to sleep, and another calls freeze.  */
 
@@ -977,6 +997,7 @@ main (int, char **argv)
     CASE (skipped_sections),
     CASE (uneven_inner_barriers),
     CASE (uneven_after_shrinking),
+    CASE (groups_in_groups),
     CASE (frozen_at_barrier),
     CASE (frozen_at_end),
     CASE (frozen_at_event),
