@@ -4,6 +4,7 @@
      sample drowsy STOPS PROGRAM ARGS... likewise, with what the kernel shows
      sample witness STOPS PROGRAM        and all is as witness.c says
      sample hang STORY PROGRAM ARGS...   they come to be STORY, and stay so
+     sample stuck - PROGRAM ARGS...      one comes to be stuck; print the cost
      sample TABLE STORY PROGRAM ARGS...  likewise for the rows of TABLE
 
    story.h says how a story is told.  The process judged is the one whose pid
@@ -237,6 +238,25 @@ watch_hang (space_t *space, const char *table, const char *wanted)
   free (story);
 }
 
+/* The first snapshot that proves anything may still read the runtime's code.
+ */
+
+static void
+measure_hang (space_t *space)
+{
+  int steady = 0;
+  for (time_t end = time (NULL) + PATIENCE_SECONDS;
+       steady < 2 && time (NULL) < end;)
+    {
+      usage.reads = 0;
+      gompd_snapshot_t *snapshot = next_stop (space, 2000);
+      steady = stuck_finding (snapshot) ? steady + 1 : 0;
+      gompd_rel_snapshot (snapshot);
+    }
+  expect (steady == 2, "nothing is stuck");
+  printf ("reads %lu\n", usage.reads);
+}
+
 /* Check that every row of SNAPSHOT was read, and count the waiting threads. */
 
 static int
@@ -307,7 +327,9 @@ main (int argc, char **argv)
   is_drowsy = strcmp (argv[1], "drowsy") == 0;
   bool has_witnesses = strcmp (argv[1], "witness") == 0;
   bool busy = is_drowsy || has_witnesses || strcmp (argv[1], "busy") == 0;
-  const char *table = busy || strcmp (argv[1], "hang") == 0 ? NULL : argv[1];
+  bool measures = strcmp (argv[1], "stuck") == 0;
+  const char *table
+      = busy || measures || strcmp (argv[1], "hang") == 0 ? NULL : argv[1];
   if (table != NULL)
     keep_to_one_cpu ();
   pid_t group = start (argv + 3);
@@ -318,6 +340,8 @@ main (int argc, char **argv)
 	   "ompd_process_initialize");
   if (busy)
     watch_busy (space, atoi (argv[2]), has_witnesses);
+  else if (measures)
+    measure_hang (space);
   else
     watch_hang (space, table, argv[2]);
   if (getenv ("RECORD") != NULL)
