@@ -123,6 +123,8 @@ add_note (struct look *look, const char *owner, unsigned type,
   look->is_from_gdb |= strcmp (owner, "GDB") == 0;
   if (is_kernels && type == NT_PRSTATUS)
     add_thread (look, note);
+  else if (is_kernels && type == NT_FPREGSET)
+    look->has_lost_threads |= ++look->float_sets > look->threads.count;
   else if (is_kernels && type == NT_SIGINFO && last != NULL)
     add_signal (last, note);
   else if (is_kernels && type == NT_PRPSINFO)
@@ -146,11 +148,13 @@ read_notes (struct look *look, Elf *core, const GElf_Phdr *header)
     return false;
   const char *bytes = data->d_buf;
   GElf_Nhdr note;
-  for (size_t at = 0, owner, body;
-       (at = gelf_getnote (data, at, &note, &owner, &body)) != 0;)
-    if (note.n_namesz > 0 && bytes[owner + note.n_namesz - 1] == '\0')
+  for (size_t at = 0, owner, body; at < data->d_size;)
+    if ((at = gelf_getnote (data, at, &note, &owner, &body)) != 0
+	&& note.n_namesz > 0 && bytes[owner + note.n_namesz - 1] == '\0')
       add_note (look, bytes + owner, note.n_type,
 		(struct note){ bytes + body, note.n_descsz });
+    else
+      return look->has_lost_threads = true;
   return true;
 }
 
@@ -193,6 +197,8 @@ read_core (struct look *look, Elf *core)
       else if (header.p_type == PT_NOTE)
 	has_notes &= read_notes (look, core, &header);
     }
+  if (look->has_lost_threads)
+    return true;
   /* An emulator's core does not list the files.  */
   if (!has_notes || look->threads.count == 0 || look->mappings.count == 0
       || look->segments.count == 0)

@@ -25,6 +25,8 @@ gompd_look_open (int core, const char *program, const char *root,
   Elf *elf = elf_begin (core, ELF_C_READ, NULL);
   if (!read_core (look, elf))
     return NULL;
+  if (look->has_lost_threads)
+    return look;
   find_modules (look, program);
   return start_unwinder (look, elf) ? look : NULL;
 }
@@ -34,6 +36,15 @@ gompd_look_facts (struct look *look)
 {
   ROW (look, NULL, NULL, look->pid, look->size, look->full_size, look->is_copy,
        look->is_from_gdb, look->has_lost_data);
+}
+
+/* One row if nothing else may be asked, as the list of threads is damaged.  */
+
+EXPORTED void
+gompd_look_damage (struct look *look)
+{
+  if (look->has_lost_threads)
+    ROW (look, NULL, NULL, 0);
 }
 
 EXPORTED bool

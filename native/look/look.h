@@ -101,6 +101,9 @@ struct look
   int core;
   uint64_t size, full_size, pid, entry, vdso;
   bool is_copy, is_from_gdb, has_lost_data;
+  /* Its notes are damaged.  A thread that they miss would seem to be gone.  */
+  bool has_lost_threads;
+  size_t float_sets;
   const struct machine *machine;
   /* Where /proc has the process, and where else its files are; or "".  */
   char *home, *root;

@@ -10,7 +10,7 @@ from as_user import NO_GDB, build, check, gcore, hung, running, settle, shows
 from as_user import why_with_status as why
 
 ROUNDS = int(os.environ.get("OMPD_LOOKS", "12"))
-PT_NOTE, BLOCK = 4, 4096
+PT_NOTE, NT_PRSTATUS, BLOCK = 4, 1, 4096
 
 
 def targets(core):
@@ -50,6 +50,11 @@ def examine(name, pid):
             faults = r"Traceback|internal error|no answer|^Deadlock|^status [^012]"
             wrong += [f"{seed}: {text}"] * bool(re.search(faults, text, re.M))
         check(f"{name}: {ROUNDS} cores with damaged {part}", not wrong, "".join(wrong))
+    # Without its registers, a thread would seem to have stayed behind in a fork.
+    status = core.rindex(struct.pack("3I", 5, 336, NT_PRSTATUS) + b"CORE")
+    for part, at in ("size", status + 6), ("type", status + 8):
+        path.write_bytes(core[:at] + b"\xff\xff" + core[at + 2 :])
+        shows(f"{name}: a note's {part}", why(path), "threads .* damaged", "^status 2$")
     path.unlink()
 
 

@@ -8,6 +8,7 @@ import functools
 import os
 from collections.abc import Callable
 
+from gompd import CannotLook
 from gompd.dump import Dump
 from gompd.hosts import program
 from gompd.hosts.native.library import Look, Row, demangled
@@ -50,6 +51,10 @@ class Program(program.Program):
 
     def __init__(self, core: int, given: str | None, root: str, home: str) -> None:
         self.look = Look(core, given, root, home)
+        if self.look.ask("damage"):
+            raise CannotLook(
+                "the threads in the core file are damaged; copy or dump it again."
+            )
         self.pid, *facts = self.look.ask("facts")[0].numbers
         self.core = _Dump(self.look, facts, os.path.getmtime(core))
         self.is_live, self.has_sysroot = self.core.is_copy, bool(root)
