@@ -57,6 +57,14 @@ def cores():
     refuses("no place to unpack", why(packed, env={"TMPDIR": "absent"}), "set TMPDIR")
     refuses("gdb needs the program", why(core, env=GDB_ALONE), "PROGRAM CORE")
 
+    headers = execute("readelf", "-l", program).stdout
+    loader = re.search(r"interpreter: (.*)\]", headers)[1]
+    with running(loader, program, env={"LD_LIBRARY_PATH": str(RUNTIME_DIR)}) as process:
+        settle(process.pid)
+        loaded = gcore(process.pid, "loaded.core")
+    shows("a program started through the loader", why(program, loaded), *STORY)
+    loaded.unlink()
+
     moved = program.rename("moved")
     refuses("a program that is gone", why(core), "cannot find the program.*solver")
     build("lock-cycle.c", "-O2", "-Wl,--build-id", name=str(program))
