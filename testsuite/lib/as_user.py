@@ -24,6 +24,9 @@ PATIENCE = 120
 # Sleep in every wait, and keep cores small.
 QUIET = {"GOMP_SPINCOUNT": "0", "OMP_STACKSIZE": "1M", "MALLOC_ARENA_MAX": "1"}
 
+# gdb with the commands, as from ~/.gdbinit.  What it starts has the system's libgomp.
+PLAIN_GDB = GDB, "-nx", "-ix", RUNTIME_DIR / "libgomp.so.1.0.0-gdb.py"
+
 # One host each.
 GDB_ALONE = {"GOMPD_HOST": "gdb"}
 NO_GDB = {"GDB": "", "PATH": "/nonexistent"}

@@ -11,7 +11,8 @@ from pathlib import Path
 from as_user import (
     GDB_ALONE,
     LEVELS,
-    RUNTIME_DIR,
+    PLAIN_GDB,
+    RUN_TO_CRASH_IN_TASK,
     agree,
     at,
     build,
@@ -127,8 +128,8 @@ def crashes():
         ),
     }.items():
         program = build(source, "-O2")
-        start = (os.environ["GDB"], "-nx", "-ix", HOOK)
-        _, live, _ = in_gdb([program], "run", "omp why", "gcore core", start=start)
+        run = RUN_TO_CRASH_IN_TASK if source == crash else ["run"]
+        *_, live, _ = in_gdb([program], *run, "omp why", "gcore core", start=PLAIN_GDB)
         tells(f"{source} live", live, *patterns)
         tells(f"{source} core", why(program, "core"), *patterns, STUCK)
         if has_libdw():
@@ -136,7 +137,6 @@ def crashes():
     os.unlink("core")
 
 
-HOOK = RUNTIME_DIR / "libgomp.so.1.0.0-gdb.py"
 OWNERLESS, HANGS = build("ownerless.c", "-O2"), build_hangs("-O2")
 
 
@@ -178,7 +178,7 @@ OTHERS = {
     (OWNERLESS, "background"): (
         r"\AWaiting: .* cannot move; only Thread 2, which is in poll, might wake them",
         f"is in poll +listen_for_news at {here('poll (NULL')}",
-        *(r"a deadlock\. Then\s+take these locks", owners(".*"), NOT_STUCK),
+        *(r"a\s+deadlock:\s+take\s+these\s+locks", owners(".*"), NOT_STUCK),
     ),
     (HANGS, "two_pools"): (
         rf"{ASLEEP}.*; Thread \d \(OpenMP 1/3\) waits for \w+_lock and Thread \d",
@@ -198,8 +198,8 @@ OTHERS = {
     (HANGS, "many_tasks", "9"): (r"region started from many_tasks at hangs.c:\d+$",),
     (HANGS, "short_team"): ("^Note: .* whether a team of one thread asked for more",),
     (HANGS, "slow_holder"): (
-        r"\ANo deadlock is proven.* Not seen: who holds the unnamed critical; ",
-        "in the parallel region at " + there("omp parallel", "\nslow_holder"),
+        r"\AWaiting: .* only Thread \d \(OpenMP \d/3\), which is in pause, might",
+        r"^Cure: if Thread \d \(OpenMP \d/3\) holds an awaited lock, that thread is",
         owners("the unnamed critical"),
     ),
 }
@@ -218,6 +218,14 @@ def others():
     ):
         with hung(program, case, restless="^Deadlock", env=spin, unpatched=True) as pid:
             shows(name, why(pid), pattern, STUCK)
+    with hung(OWNERLESS, "busy", restless="waits for", unpatched=True) as pid:
+        tells(
+            "a holder that computes",
+            why(pid),
+            r"\ANo deadlock is proven.* Not seen: who holds critical \(output\); ",
+            f"^  in the parallel region at {here('/* busy')}, ",
+            *(owners(r"critical \(output\)"), NOT_STUCK),
+        )
     with hung(build("ownerless.c", "-s", "-O2"), "critical", unpatched=True) as pid:
         waits = r"of 3\) wait for the critical at 0x\w+ +0x\w+ in ownerless"
         shows("a stripped program", why(pid), ASLEEP, waits, STUCK)

@@ -1,12 +1,12 @@
 # The gdb commands on the system's libgomp: attached, on a core, and in plain gdb.
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 
+import os
 import platform
 import sys
 
 from as_user import (
-    GDB,
-    RUNTIME_DIR,
+    PLAIN_GDB,
     at,
     build,
     hung,
@@ -33,7 +33,6 @@ def mi(command):
     return f"interpreter-exec mi -omp-{command}"
 
 
-PLAIN_GDB = GDB, "-nx", "-ix", RUNTIME_DIR / "libgomp.so.1.0.0-gdb.py"
 CURE = r'unpatched libgomp does not record .*"gompd run"\.$'
 WAIT = f"exchange at {here('neighbour')}"
 INNER, OUTER = (
@@ -91,6 +90,7 @@ with hung(program, "nested", unpatched=True) as pid:
     session("attached", pid, "gcore core")
     session("plain gdb", pid, start=PLAIN_GDB)
 session("a core", [program, "core"])
+os.unlink("core")
 
 # Stops in a healthy program, which plain gdb starts on the system's libgomp.
 _, _, _, regions, _, tasks, locks, stack, explicit = in_gdb(

@@ -72,6 +72,15 @@ barrier_in_critical (void)
 }
 
 static NOINLINE void
+busy_holder (void)
+{
+#pragma omp parallel num_threads(2) /* busy */
+#pragma omp critical(output)
+  while (steps == 0)
+    continue;
+}
+
+static NOINLINE void
 thread_exits (void)
 {
 #pragma omp parallel num_threads(2)
@@ -117,6 +126,8 @@ main (int argc, char **argv)
     guards (cells);
   else if (strcmp (name, "critical") == 0)
     barrier_in_critical ();
+  else if (strcmp (name, "busy") == 0)
+    busy_holder ();
   else if (strcmp (name, "mutex") == 0)
     lock_twice (cells);
   else if (strcmp (name, "exits") == 0)

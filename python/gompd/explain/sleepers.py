@@ -143,6 +143,15 @@ def _waker(narrator: Narrator, threads: list[Thread]) -> str:
     return f"{who(threads)}, which {activity},"
 
 
+def _if_no_deadlock(able: list[Thread], asleep: list[Thread]) -> str:
+    if not able:
+        return "see whether a handler is meant to end one of these waits."
+    has_lock = any(t.lock and t.lock.state == "held-by-unknown" for t in asleep)
+    role = "holds an awaited lock" if has_lock else "is meant to end one of these waits"
+    subject = who(able) if len(able) == 1 else f"one of {who(able)}"
+    return f"if {subject} {role}, that thread is slow or blocked."
+
+
 def _unproven(narrator: Narrator, finding: Finding) -> Account:
     able, asleep = threads_in(finding.causes), threads_in(finding.waiters)
     if able:
@@ -157,7 +166,7 @@ def _unproven(narrator: Narrator, finding: Finding) -> Account:
     # A straggler's account has told of the sleepers already.
     is_told = any(each.kind == "straggler" for each in narrator.process.findings)
     lines = _rows(narrator, able, [] if is_told else asleep)
-    cure = "unless that is meant to end one of these waits, this is a deadlock. Then "
+    cure = f"{_if_no_deadlock(able, asleep)} If not, this is a deadlock: "
     return Account(message, lines, cure + _advice(narrator, asleep))
 
 
