@@ -123,6 +123,17 @@ uses_openmp (const struct gompd_stock_thread *thread)
 	 || thread->wait.kind != 0;
 }
 
+/* A chain that is half changed leads anywhere, and so looks like damage.  Only
+   a snapshot can tell the two apart, by where the threads are.  */
+
+static ompd_rc_t
+excuse (const gompd_space_t *space, ompd_rc_t rc)
+{
+  return rc == ompd_rc_error && space->stock->listed_in != space->call
+	     ? ompd_rc_unavailable
+	     : rc;
+}
+
 static ompd_rc_t
 find_any (gompd_space_t *space, ompd_addr_t thr, struct gompd_thread **found)
 {
@@ -151,7 +162,8 @@ find_thread (gompd_space_t *space, enum gompd_key key, uint64_t value,
     return ompd_rc_unavailable;
 
   struct gompd_thread *thread;
-  CHECK_RET (find_any (space, value, &thread));
+  ompd_rc_t rc = find_any (space, value, &thread);
+  CHECK_RET (key == GOMPD_BY_THR ? excuse (space, rc) : rc);
   if (thread->ghost)
     return ompd_rc_unavailable;
   *found = thread;
@@ -178,7 +190,7 @@ ask_primary (gompd_space_t *space, ompd_addr_t thr, ompd_addr_t team,
 	*region = &thread->base.records.at[i];
 	space->stock->last_primary = thread;
       }
-  return rc == ompd_rc_unavailable ? ompd_rc_ok : rc;
+  return gompd_is_fatal (rc) ? rc : ompd_rc_ok;
 }
 
 /* Give in *THR the primary thread that TEAM or POOL names.  Older releases do
@@ -217,22 +229,18 @@ find_region (gompd_space_t *space, ompd_addr_t team, ompd_addr_t pool,
 {
   const struct gompd_stock *stock = space->stock;
   ompd_addr_t thr = 0;
-  ompd_rc_t damage = ompd_rc_ok;
   *region = NULL;
   if (stock->last_primary != NULL)
-    CHECK_ROW (damage, ask_primary (space, stock->last_primary->base.thr, team,
-				    region));
+    CHECK_RET (
+	ask_primary (space, stock->last_primary->base.thr, team, region));
   if (*region == NULL)
-    CHECK_ROW (damage, suggest_primary (space, team, pool, &thr));
+    CHECK_FATAL (suggest_primary (space, team, pool, &thr));
   if (*region == NULL && thr != 0)
-    CHECK_ROW (damage, ask_primary (space, thr, team, region));
+    CHECK_RET (ask_primary (space, thr, team, region));
   for (size_t i = 0; *region == NULL && i < stock->threads.count; i++)
-    CHECK_ROW (damage, ask_primary (space, stock->threads.at[i]->base.thr,
-				    team, region));
-
-  /* A snapshot marks the damage in the row of the thread that has it.  */
-  return *region != NULL || stock->listed_in == space->call ? ompd_rc_ok
-							    : damage;
+    CHECK_RET (
+	ask_primary (space, stock->threads.at[i]->base.thr, team, region));
+  return ompd_rc_ok;
 }
 
 static ompd_rc_t read_records (gompd_space_t *, struct gompd_thread *);
@@ -322,7 +330,7 @@ read_records (gompd_space_t *space, struct gompd_thread *base)
       thread->confirmed = ompd_rc_error;
       thread->confirmed = confirm (space, thread);
     }
-  return thread->confirmed;
+  return excuse (space, thread->confirmed);
 }
 
 const struct gompd_source gompd_stock_source

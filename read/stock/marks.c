@@ -1,5 +1,5 @@
 /* What the runtime's frames on a thread's stack show.  It calls through a
-   pointer only to run the body of a region or a task.
+   pointer mostly to run the body of a region or a task.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "read/stock/marks.h"
@@ -7,6 +7,8 @@
 
 /* Enough for a PLT entry, or for the moves before a call.  */
 #define FEW_STEPS 6
+/* Enough to get from a region's body to its final barrier.  */
+#define MAX_STEPS 64
 
 /* What is reached through an unknown register is unknown too.  */
 
@@ -53,25 +55,38 @@ is_about_to_call (struct gompd_cpu *cpu, const gompd_frame_t *frame)
   return step == GOMPD_STEP_CALL_BACK;
 }
 
-/* Give the task that FRAME, of the thread at THR, makes current as soon as its
-   call returns, or 0.  Till then, only a register may have that.  */
+/* Tell what MARK has called from what its FRAME, of the thread at THR, does
+   next.  After a region it changes nothing before the final barrier.  After a
+   task it first takes up the one put aside, which only a register may have. */
 
-static ompd_addr_t
-find_put_aside (struct gompd_cpu *cpu, const gompd_frame_t *frame,
-		ompd_addr_t thr)
+static void
+look_past_call (struct gompd_cpu *cpu, const gompd_frame_t *frame,
+		ompd_addr_t thr, struct gompd_mark *mark)
 {
-  enum gompd_step step = GOMPD_STEP_NEXT;
+  const struct gompd_stock *stock = cpu->space->stock;
   enter_frame (cpu, frame);
-  cpu->thread_pointer = thr - cpu->space->stock->thr_offset;
-  for (int i = 0; i < 2 * FEW_STEPS
-		  && (step == GOMPD_STEP_NEXT || step == GOMPD_STEP_JUMP);
-       i++)
-    step = gompd_step (cpu);
-  for (unsigned i = 0; i < cpu->store_count; i++)
-    if (cpu->stores[i].address == thr + OFFSET (cpu->space, gomp_thread, task)
-	&& !gompd_is_poison (cpu->stores[i].value))
-      return cpu->stores[i].value;
-  return 0;
+  cpu->thread_pointer = thr - stock->thr_offset;
+  for (int i = 0; i < MAX_STEPS && !mark->is_stray; i++)
+    {
+      enum gompd_step step = gompd_step (cpu);
+      if (step == GOMPD_STEP_UNKNOWN || step == GOMPD_STEP_SYSTEM_CALL
+	  || cpu->pc == stock->final_barrier)
+	return;
+      const struct gompd_access *store
+	  = cpu->store_count > 0 ? &cpu->stores[cpu->store_count - 1] : NULL;
+      if (store != NULL
+	  && store->address == thr + OFFSET (cpu->space, gomp_thread, task))
+	{
+	  mark->put_aside = gompd_is_poison (store->value) ? 0 : store->value;
+	  return;
+	}
+      if (store != NULL && gompd_is_poison (store->address))
+	return;
+      mark->is_stray
+	  = (step == GOMPD_STEP_RETURN
+	     && cpu->r[cpu->machine->sp] >= mark->high)
+	    || (store != NULL && !gompd_is_near (store->address, mark->low));
+    }
 }
 
 /* Add the mark of the runtime's frame INDEX of THREAD, if it has one.  */
@@ -101,8 +116,8 @@ add_mark (gompd_space_t *space, struct gompd_stock_thread *thread,
 
   if (mark.kind != GOMPD_AT_FINAL_BARRIER && !gompd_is_poison (cpu.pc))
     mark.body = cpu.pc;
-  if (mark.kind == GOMPD_IN_BODY)
-    mark.put_aside = find_put_aside (&cpu, frame, thread->base.thr);
+  if (mark.kind == GOMPD_IN_BODY && mark.high != 0)
+    look_past_call (&cpu, frame, thread->base.thr, &mark);
   return gompd_is_fatal (cpu.rc) ? cpu.rc : APPEND (marks->list, mark);
 }
 

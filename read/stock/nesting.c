@@ -63,6 +63,18 @@ lies_in (const struct gompd_mark *mark, ompd_addr_t address)
   return mark != NULL && address >= mark->low && address < mark->high;
 }
 
+/* Return the next mark that may be that of the walk's task or region.  */
+
+static const struct gompd_mark *
+next_own_mark (struct walk *walk)
+{
+  const struct gompd_mark *mark;
+  while ((mark = next_mark (walk)) != NULL && mark->is_stray
+	 && !lies_in (mark, walk->task) && !is_in_passing (walk))
+    walk->mark++;
+  return mark;
+}
+
 /* What bounds the newest task where no mark does: all frames are its own.  */
 
 static ompd_addr_t
@@ -86,7 +98,6 @@ add (struct walk *walk, struct gompd_activity activity)
 static ompd_rc_t
 add_undeferred (struct walk *walk, const struct gompd_struct *task)
 {
-  const struct gompd_mark *mark = next_mark (walk);
   const struct gompd_marks *marks = &walk->thread->marks;
   struct gompd_activity activity = { .key = walk->task,
 				     .object = walk->task,
@@ -94,6 +105,8 @@ add_undeferred (struct walk *walk, const struct gompd_struct *task)
 				     .phase = GOMPD_RUNNING };
   bool is_on_stack
       = walk->task >= marks->newest_frame && walk->task < marks->oldest_frame;
+  const struct gompd_mark *mark
+      = is_on_stack ? next_own_mark (walk) : next_mark (walk);
   if (mark != NULL && mark->kind != GOMPD_AT_FINAL_BARRIER
       && (lies_in (mark, walk->task)
 	  || (!is_on_stack && !is_in_passing (walk))))
@@ -121,7 +134,7 @@ bottom_task (const struct walk *walk)
 static ompd_rc_t
 add_deferred (struct walk *walk, const struct gompd_struct *task)
 {
-  const struct gompd_mark *mark = next_mark (walk);
+  const struct gompd_mark *mark = next_own_mark (walk);
   ompd_addr_t function = FIELD (task, gomp_task, fn);
   if (mark != NULL
       && (mark->kind == GOMPD_AT_FINAL_BARRIER || function == 0
@@ -219,7 +232,7 @@ find_phase (struct walk *walk, struct gompd_activity *region,
 	    ompd_addr_t *function)
 {
   const struct gompd_stock_thread *thread = walk->thread;
-  const struct gompd_mark *mark = next_mark (walk);
+  const struct gompd_mark *mark = next_own_mark (walk);
   bool is_primary = region->kind == GOMPD_PARALLEL;
   bool is_sure = !is_in_passing (walk) || walk->seat.level == 1;
   size_t regions = 0;

@@ -11,8 +11,6 @@
 #include <string.h>
 
 #define MAX_STEPS 1024
-/* How far from its stack pointer a routine saves registers.  */
-#define OWN_FRAMES 512
 
 /* Is this the futex operation that libgomp sleeps by?  */
 
@@ -144,8 +142,7 @@ find_changes (const struct gompd_cpu *cpu, ompd_addr_t stack, ompd_addr_t word,
     {
       const struct gompd_access *store = &cpu->stores[i];
       uint64_t old;
-      if (store->address == word
-	  || store->address - (stack - OWN_FRAMES) < 2 * OWN_FRAMES)
+      if (store->address == word || gompd_is_near (store->address, stack))
 	continue;
       CHECK_RET (
 	  gompd_read_number (cpu->space, store->address, store->width, &old));

@@ -50,6 +50,9 @@ struct gompd_mark
   ompd_addr_t low, high, callee, body;
   /* The task that it goes back to when that body returns, or 0.  */
   ompd_addr_t put_aside;
+  /* What it has called is no region and no deferred task, but perhaps a
+     device's plugin.  */
+  bool is_stray;
 };
 
 /* What a thread's frames show.  */
@@ -125,6 +128,15 @@ gompd_new_cpu (gompd_space_t *space)
 			   .code = &space->stock->code };
   gompd_set_registers (&cpu, 0, NULL);
   return cpu;
+}
+
+/* Is ADDRESS where a routine at STACK_POINTER may save a register?  */
+
+static inline bool
+gompd_is_near (ompd_addr_t address, ompd_addr_t stack_pointer)
+{
+  const ompd_addr_t reach = 512;
+  return address - (stack_pointer - reach) < 2 * reach;
 }
 
 /* No routine that waits is longer.  */

@@ -9,13 +9,15 @@
 #include <string.h>
 
 static unsigned long failures, survived;
+static bool is_unpatched;
 
-/* Whether RC reads as a fact about the program.  */
+/* Whether RC reads as a fact about the program.  In an unpatched libgomp, much
+   is unavailable only because it cannot be known.  */
 
 static bool
 is_answer (ompd_rc_t rc)
 {
-  return rc == ompd_rc_ok || rc == ompd_rc_unavailable
+  return rc == ompd_rc_ok || (rc == ompd_rc_unavailable && !is_unpatched)
 	 || rc == ompd_rc_stale_handle || rc == ompd_rc_incomplete;
 }
 
@@ -104,6 +106,9 @@ main (int argc, char **argv)
     {
       struct recording *recording = load_recording (argv[i]);
       start_replay (recording);
+      is_unpatched
+	  = recording->target.look_up (&recording->target, "gompd_layout")
+	    == 0;
       uint64_t undisturbed = 0;
       explore (&recording->target, sum_outcome, &undisturbed);
       for (size_t j = 0; j < COUNT (codes); j++)

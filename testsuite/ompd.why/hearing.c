@@ -125,11 +125,13 @@ hear_witnesses (space_t *space, target_t *target, gompd_snapshot_t *snapshot)
   static uint64_t address;
   struct testimony all[MAX_WITNESSES];
   if (address == 0)
-    {
-      address = target->look_up (target, "testimonies");
-      load_catalog (space, 202411);
-    }
+    address = target->look_up (target, "testimonies");
   require (target->read (target, address, sizeof all, all), "the testimonies");
+
+  /* Most of these are static variables, and a part would pass for all.  */
+  const char *const *settings;
+  expect_equal (ompd_get_display_control_vars (space, &settings),
+		ompd_rc_unavailable, "the code for the control variables");
   for (size_t i = 0; i < target->thread_count; i++)
     for (const struct testimony *said = all; said < all + COUNT (all); said++)
       if (said->lwp == (int64_t) target->threads[i].lwp)

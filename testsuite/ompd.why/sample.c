@@ -14,6 +14,7 @@
 #define _GNU_SOURCE
 #include "frames.h"
 #include "hearing.h"
+#include "invariants.h"
 #include "registers.h"
 #include "report.h"
 #include "story.h"
@@ -298,6 +299,8 @@ watch_busy (space_t *space, int stops, bool has_witnesses)
       set_scene ("stop %d, \"%s\"", i, story);
       expect (!stuck_finding (snapshot), "accused");
       with_waits += check_rows (snapshot) > 0;
+      if (is_unpatched)
+	check_invariants (space, &target);
       if (has_witnesses)
 	hear_witnesses (space, &target, snapshot);
       free (story);
@@ -338,6 +341,7 @@ main (int argc, char **argv)
   require (ompd_initialize (202411, &callbacks) == ompd_rc_ok
 	       && ompd_process_initialize (&target, &space) == ompd_rc_ok,
 	   "ompd_process_initialize");
+  load_catalog (space, 202411);
   if (busy)
     watch_busy (space, atoi (argv[2]), has_witnesses);
   else if (measures)
@@ -345,10 +349,7 @@ main (int argc, char **argv)
   else
     watch_hang (space, table, argv[2]);
   if (getenv ("RECORD") != NULL)
-    {
-      load_catalog (space, 202411);
-      record (&target, NULL, 0, getenv ("RECORD"));
-    }
+    record (&target, NULL, 0, getenv ("RECORD"));
   kill (-group, SIGKILL);
   ompd_rel_address_space_handle (space);
   expect_equal (usage.blocks, 0, "the number of leaked blocks");

@@ -25,6 +25,7 @@
   X (max_priority, "max-task-priority-var", omp_get_max_task_priority ()) \
   X (place, "place-assignment-var", omp_get_place_num ()) \
   X (cpus, "num-procs-var", omp_get_num_procs ()) \
+  X (device, "default-device-var", omp_get_default_device ()) \
   X (schedule, "run-sched-var", schedule ())
 /* clang-format on */
 

@@ -1,5 +1,5 @@
 /* A busy program whose threads keep saying what omp_get_* tells them.  It
-   uses nothing newer than GCC 7's libgomp has.
+   needs nothing newer than GCC 7's libgomp has.
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #define _GNU_SOURCE
@@ -21,8 +21,16 @@ schedule (void)
   return kind;
 }
 
-static void __attribute__ ((noinline)) testify (int is_explicit)
+struct oath
 {
+  int is_explicit;
+  void *code;
+};
+
+static void
+swear (void *data)
+{
+  const struct oath *oath = data;
   int slot = 0;
   while (__atomic_test_and_set (&is_taken[slot], __ATOMIC_ACQUIRE))
     slot = (slot + 1) % MAX_WITNESSES;
@@ -32,14 +40,28 @@ static void __attribute__ ((noinline)) testify (int is_explicit)
   own->outer_num = omp_get_ancestor_thread_num (omp_get_level () - 1);
   own->pthread = pthread_self ();
   own->depth = depth;
-  own->is_explicit = is_explicit;
-  own->code = own->level ? (uintptr_t) __builtin_return_address (0) : 0;
-  own->local = (uintptr_t) __builtin_frame_address (0);
+  own->is_explicit = oath->is_explicit;
+  own->code = own->level ? (uintptr_t) oath->code : 0;
+  own->local = (uintptr_t) oath;
   own->lwp = gettid ();
   for (volatile int i = 0; i < 100000; i++)
     ;
   own->lwp = 0;
   __atomic_clear (&is_taken[slot], __ATOMIC_RELEASE);
+}
+
+/* The runtime calls back through this, as it does into a device's plugin.  */
+void GOMP_teams_reg (void (*) (void *), void *, unsigned, unsigned, unsigned)
+    __attribute__ ((weak));
+
+static void __attribute__ ((noinline)) testify (int is_explicit)
+{
+  static __thread unsigned count;
+  struct oath oath = { is_explicit, __builtin_return_address (0) };
+  if (GOMP_teams_reg != NULL && count++ % 3 == 0)
+    GOMP_teams_reg (swear, &oath, 1, 0, 0);
+  else
+    swear (&oath);
 }
 
 /* A task stays on the stack while its thread runs others in its WORK.  */
