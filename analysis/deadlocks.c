@@ -141,10 +141,14 @@ tell_doomed (struct gompd_account *account, int32_t node)
     }
   else
     {
+      /* The team may be smaller than the pool that it was taken from.  */
+      int64_t missing = graph->nodes[node].absent;
+      if (forked && missing < account->snapshot->process.lost_threads)
+	missing = account->snapshot->process.lost_threads;
       CHECK_RET (gompd_begin_account (account,
 				      forked ? gompd_finding_forked_child
 					     : gompd_finding_barrier_mismatch,
-				      true, graph->nodes[node].absent));
+				      true, missing));
       gompd_centre_on (account, node);
     }
   return gompd_add_waiters (account, -1);

@@ -5,54 +5,80 @@
 #include "read/stock/pools.h"
 #include "read/stock/census.h"
 
-/* Is WORKER member NUMBER of TEAM, or of any if that is 0, and no more in the
-   process?  One that ends in good order first forgets its POOL.  If a new
-   thread has got its memory, the runtime has written its orders into that.  */
+/* WORKER is what is now where member NUMBER of TEAM was, or of any of
+   PRIMARY's if that is 0.  Is that member no more in the process?  */
 
 static bool
-is_gone (const struct gompd_stock_thread *worker, ompd_addr_t pool,
-	 ompd_addr_t team, uint64_t number)
+is_gone (const struct gompd_stock_thread *worker,
+	 const struct gompd_stock_thread *primary, ompd_addr_t team,
+	 uint64_t number)
 {
-  if (worker->seat.number != number || (team && worker->seat.team != team))
-    return false;
-  return worker->native == NULL
-	     ? worker->pool == pool
-	     : team != 0 && worker->pool == 0 && worker->next_function != 0;
+  bool has_seat
+      = worker->seat.number == number && (!team || worker->seat.team == team);
+
+  /* One that ends in good order first forgets its pool.  */
+  if (worker->native == NULL)
+    return has_seat && worker->pool == primary->pool;
+
+  /* A new thread has got its memory, and the runtime has written its orders
+     into that.  Or the new one is a worker, in a team that is surely formed.
+   */
+  if (has_seat)
+    return team != 0 && worker->pool == 0 && worker->next_function != 0;
+  return team != 0 && worker->seat.number != 0 && primary->has_full_team;
 }
 
-/* Note the workers that are gone from the pool of PRIMARY.  Only a fork takes
-   one that is not in the body of a region.  */
+/* Add to *LOST those workers from FIRST up to END in the pool of PRIMARY that
+   only a fork can have taken.  TEAM is the one that they serve, or 0.  */
+
+static ompd_rc_t
+count_lost (gompd_space_t *space, const struct gompd_stock_thread *primary,
+	    ompd_addr_t team, uint64_t first, uint64_t end, uint64_t *lost)
+{
+  ompd_addr_t list;
+  CHECK_SOUND (end <= GOMPD_MAX_THREADS);
+  CHECK_RET (
+      GET_VALUE (space, primary->pool, gomp_thread_pool, threads, &list));
+  for (uint64_t i = first; i < end; i++)
+    {
+      struct gompd_stock_thread *worker;
+      ompd_addr_t thr;
+      CHECK_RET (GET_POINTER (space, list, i, &thr));
+
+      /* A new worker's slot is garbage until it has started.  One that has
+	 taken up its orders may have called pthread_exit.  */
+      ompd_rc_t rc = gompd_read_thr (space, thr, &worker);
+      if (gompd_is_fatal (rc))
+	return rc;
+      *lost += (rc == ompd_rc_ok && is_gone (worker, primary, team, i)
+		&& (team == 0 || worker->next_function != 0
+		    || worker->native != NULL));
+    }
+  return ompd_rc_ok;
+}
+
+/* Note the workers that are gone from the pool of PRIMARY.  */
 
 static ompd_rc_t
 check_pool (gompd_snapshot_t *snapshot,
 	    const struct gompd_stock_thread *primary)
 {
   gompd_space_t *space = snapshot->base.space;
-  uint64_t count, list, lost = 0;
-  CHECK_RET (GET_VALUE (space, primary->pool, gomp_thread_pool, threads_used,
-			&count));
+  uint64_t used, size, lost = 0;
   CHECK_RET (
-      GET_VALUE (space, primary->pool, gomp_thread_pool, threads, &list));
-  CHECK_SOUND (count <= GOMPD_MAX_THREADS);
+      GET_VALUE (space, primary->pool, gomp_thread_pool, threads_used, &used));
+  CHECK_RET (
+      GET_VALUE (space, primary->pool, gomp_thread_pool, threads_size, &size));
   const struct gompd_activity *oldest = primary->base.records.at;
   while (primary->seat.level > 0 && oldest->kind != GOMPD_PARALLEL)
     oldest++;
   ompd_addr_t team = primary->seat.level > 0 ? oldest->key : 0;
-  for (uint64_t i = 1; i < count; i++)
-    {
-      struct gompd_stock_thread *worker;
-      ompd_addr_t thr;
-      CHECK_RET (GET_POINTER (space, list, i, &thr));
-
-      /* A new worker's slot is garbage until it has started.  */
-      ompd_rc_t rc = gompd_read_thr (space, thr, &worker);
-      if (gompd_is_fatal (rc))
-	return rc;
-      lost += (rc == ompd_rc_ok && is_gone (worker, primary->pool, team, i)
-	       && (worker->next_function != 0 || primary->seat.level == 0));
-    }
+  CHECK_RET (count_lost (space, primary, team, 1, used, &lost));
   if (lost == 0)
     return ompd_rc_ok;
+
+  /* A smaller team has dismissed the others, who never heard.  */
+  CHECK_FATAL (count_lost (space, primary, 0, used, size, &lost));
   snapshot->records->lost_pool = primary->pool;
   snapshot->process.forked = snapshot->process.has_lost_pool = true;
   snapshot->process.lost_threads = lost;
@@ -86,9 +112,24 @@ check_members (gompd_snapshot_t *snapshot, int64_t region, bool *is_known)
       CHECK_RET (GET_POINTER (space, releases, i, &release));
       CHECK_RET (gompd_read_thr (
 	  space, release - OFFSET (space, gomp_thread, release), &member));
-      *is_known = is_gone (member, primary->pool, extra->team, i);
+      *is_known = is_gone (member, primary, extra->team, i);
     }
   return ompd_rc_ok;
+}
+
+/* A primary thread waits only once its team is formed, except at the dock.
+   There, any thread that is not at rest may be a worker that is starting.  */
+
+static void
+note_full_teams (const gompd_snapshot_t *snapshot)
+{
+  struct gompd_stock_thread **threads = (void *) snapshot->records->threads.at;
+  bool all_rest = true;
+  for (size_t i = 0; i < snapshot->threads.count; i++)
+    all_rest &= threads[i] != NULL && threads[i]->rest.stays;
+  for (size_t i = 0; i < snapshot->threads.count; i++)
+    if (threads[i] != NULL)
+      threads[i]->has_full_team = all_rest || threads[i]->wait.kind != 0;
 }
 
 /* Note what a fork has taken, and whether the rows are whole after all.  The
@@ -97,6 +138,7 @@ check_members (gompd_snapshot_t *snapshot, int64_t region, bool *is_known)
 ompd_rc_t
 gompd_find_lost_threads (gompd_snapshot_t *snapshot)
 {
+  note_full_teams (snapshot);
   for (size_t i = 0; i < snapshot->threads.count; i++)
     {
       const struct gompd_stock_thread *thread

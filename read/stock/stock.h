@@ -91,6 +91,8 @@ struct gompd_stock_thread
   /* The wait that REST stands for, if its kind is not 0.  */
   struct gompd_activity wait;
   bool is_at_dock, is_at_start;
+  /* Every worker of the teams that it leads has taken its seat.  */
+  bool has_full_team;
 
   /* The calls that last made and last confirmed its records, and how.  */
   uint64_t made_in, confirmed_in;

@@ -314,6 +314,29 @@ fork_then_region (void)
 }
 
 static void
+fork_then_resize (int size)
+{
+  make_pool ();
+  become_child ();
+#pragma omp parallel num_threads(size)
+  work = 1;
+}
+
+/* The new workers get the memory of the lost ones.  */
+
+static void
+fork_then_more (void)
+{
+  fork_then_resize (4);
+}
+
+static void
+fork_then_fewer (void)
+{
+  fork_then_resize (2);
+}
+
+static void
 fork_then_rest (void)
 {
   make_pool ();
@@ -965,6 +988,8 @@ main (int, char **argv)
     CASE (fork_then_pause),
     CASE (fork_in_worker),
     CASE (fork_with_lock_held),
+    CASE (fork_then_more),
+    CASE (fork_then_fewer),
     CASE (fork_then_rest),
     CASE (fork_after_pause),
     CASE (slow_owner),
