@@ -66,6 +66,7 @@ def from_core(program, pid):
 def proofs():
     with asleep(GOMPD, "run", SLEEPS, "mutexes") as pid:
         shows("two mutexes", why(pid), *PROVEN, *MUTEXES, never=["assumes", "idle"])
+        shows("their graph", in_gdb(pid, "omp graph")[0], "No thread waits in OpenMP")
         text = from_core(SLEEPS, pid)
         shows("their core", text, *PROVEN, *MUTEXES, "assumes.*cannot be seen")
         with asleep(PLAIN, "mutexes") as other:

@@ -12,7 +12,8 @@ import sys
 from pathlib import Path
 
 from as_user import (
-    GDB,
+    GOMPD,
+    PLAIN_GDB,
     RUN_TO_CRASH_IN_TASK,
     build,
     check,
@@ -34,15 +35,16 @@ def subject(source, shell_lines):
     path, name = (source, None) if is_scenario else (str(TOP / source), "example")
     program, command = build(path, "-O0", name=name), shell_lines[-1]
     start = shell_lines[0].removesuffix(" &") if len(shell_lines) > 1 else ""
+    unpatched = "gompd run" not in start
     if command.endswith(" core"):
         run = RUN_TO_CRASH_IN_TASK if source == "crash-in-task.c" else ["run"]
-        in_gdb([program], *run, "gcore core", start=(GDB, "-nx"))
+        gdb = PLAIN_GDB if unpatched else (GOMPD, "gdb", "-nx")
+        in_gdb([program], *run, "gcore core", start=gdb)
         yield [program, "core"]
         os.unlink("core")
         return
     arguments = start.partition("./")[2].split()[1:]
-    options = {"forks": "fork" in source, "unpatched": "gompd run" not in start}
-    with hung(program, *arguments, **options) as pid:
+    with hung(program, *arguments, forks="fork" in source, unpatched=unpatched) as pid:
         yield ["-p", str(pid)] if " -p " in command else [str(pid)]
 
 
