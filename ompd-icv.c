@@ -18,6 +18,8 @@ struct value
   int64_t first;
   size_t count;
   struct gompd_text text;
+  /* The list may go on, but where the runtime keeps the rest is not known.  */
+  bool is_partial;
 };
 
 static ompd_rc_t
@@ -219,7 +221,8 @@ give_by_level (struct value *value, uint64_t first,
   gompd_space_t *space = value->space;
   struct gompd_spot region;
   uint64_t level, active, items, count;
-  if (!list->present)
+  value->is_partial = !list->present;
+  if (value->is_partial)
     return give (value, first);
   CHECK_RET (
       gompd_primary_spot (space, gompd_region_at (value->spot), &region));
@@ -557,7 +560,7 @@ ompd_get_icv_from_scope (void *handle, ompd_scope_t scope,
   if (value.count == 0)
     return ompd_rc_incompatible;
   *icv_value = value.first;
-  return value.count > 1 ? ompd_rc_incomplete : ompd_rc_ok;
+  return value.count > 1 || value.is_partial ? ompd_rc_incomplete : ompd_rc_ok;
 }
 
 ompd_rc_t
@@ -566,7 +569,8 @@ ompd_get_icv_string_from_scope (void *handle, ompd_scope_t scope,
 {
   struct value value;
   CHECK_RET (check_scoped (handle, scope, icv_string));
-  return evaluate (handle, scope, icv_id, &value, icv_string);
+  CHECK_RET (evaluate (handle, scope, icv_id, &value, icv_string));
+  return value.is_partial ? ompd_rc_incomplete : ompd_rc_ok;
 }
 
 /* Tool data belongs to OMPT, which libgomp does not have.  */

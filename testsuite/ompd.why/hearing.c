@@ -44,6 +44,14 @@ ask_routines (space_t *space, const struct testimony *said)
   expect_if_known (ask_task_icv (task, "explicit-task-var"), UNKNOWN,
 		   said->is_explicit != 0, "explicit-task-var");
 
+  /* The list that it starts with has more items, known or not.  */
+  const struct icv *list = find_icv ("nthreads-var");
+  ompd_word_t first;
+  expect (task == NULL || said->level > 0
+	      || ompd_get_icv_from_scope (task, list->scope, list->id, &first)
+		     == ompd_rc_incomplete,
+	  "the first of nthreads-var passes for all");
+
   region_t *region = ask_current_region (thread);
   thread_t *member = ask_member (region, said->thread_num);
   expect (member == NULL || same (THREAD_HANDLE, member, thread),

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
 #
 # Usage: cross.py SCENARIO PROGRAM [EMULATOR]
+# If CASE names a case of stalls.c, SCENARIO is its finding.
 
 import contextlib
 import glob
@@ -36,7 +37,8 @@ EXPECTED = {
 PATIENCE = 15
 
 scenario, program, *emulator = sys.argv[1:]
-kind, words = EXPECTED[scenario]
+case = os.environ.get("CASE", "").split()
+kind, words = (scenario, "") if case else EXPECTED[scenario]
 os.environ.setdefault("GOMP_SPINCOUNT", "0")
 os.environ.update(OMP_STACKSIZE="1M")
 
@@ -53,7 +55,7 @@ def started(command, **options):
 
 def is_explained(report):
     text = json.dumps(report["findings"]) + report.get("backtrace", "")
-    kinds = [finding["kind"] for finding in report["findings"]]
+    kinds = [f["kind"] for f in report["findings"] if f["stuck"] or not case]
     named = all(word in text for word in words.split())
     return kind in kinds and named and "refusal" not in report
 
@@ -64,8 +66,9 @@ def stops():
         start = "starti"
         environment = dict(os.environ)
         if emulator:
-            socket = f"{os.path.basename(program)}.socket"
-            qemu = stack.enter_context(started([*emulator, "-g", socket, program]))
+            socket = f"{os.getpid()}.socket"
+            command = [*emulator, "-g", socket, program, *case]
+            qemu = stack.enter_context(started(command))
             while not os.path.exists(socket) and qemu.poll() is None:
                 time.sleep(0.05)
             start = f"target remote {socket}"
