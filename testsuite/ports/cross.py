@@ -66,7 +66,8 @@ def stops():
         start = "starti"
         environment = dict(os.environ)
         if emulator:
-            socket = f"{os.getpid()}.socket"
+            # qemu takes a name that begins with a digit for a port.
+            socket = f"gdb-{os.getpid()}.socket"
             command = [*emulator, "-g", socket, program, *case]
             qemu = stack.enter_context(started(command))
             while not os.path.exists(socket) and qemu.poll() is None:
