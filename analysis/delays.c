@@ -9,6 +9,8 @@
 GOMPD_FINDER (gompd_find_invalid_locks)
 {
   const struct gompd_graph *graph = account->graph;
+  if (account->is_exhausted && account->snapshot->process.has_unread_lock)
+    return ompd_rc_ok;
   for (int32_t node = 0; node < graph->count; node++)
     if (graph->nodes[node].awaited && as_lock (graph, node)
 	&& as_lock (graph, node)->state == gompd_lock_invalid)

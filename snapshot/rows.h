@@ -76,6 +76,8 @@ struct gompd_process_facts
   /* It is the child of a fork, and a pool of LOST_THREADS stayed behind.  */
   bool forked, has_lost_pool;
   int64_t lost_threads;
+  /* A lock is invalid only because it could not be read.  */
+  bool has_unread_lock;
   /* cancel-var, and the CPUs that the runtime has seen.  */
   int64_t cancellation, cpus;
   uint64_t runtime_count;

@@ -85,6 +85,7 @@ add_lock (gompd_snapshot_t *snapshot, ompd_addr_t address,
   ompd_rc_t rc = gompd_read_lock (snapshot, &lock);
   if (gompd_is_fatal (rc) || (lock.state == gompd_lock_free && !awaited))
     return rc;
+  snapshot->process.has_unread_lock |= rc != ompd_rc_ok;
   *row = snapshot->locks.count;
   CHECK_RET (APPEND (snapshot->locks, lock));
   return gompd_map_put (&snapshot->records->lock_at, address, *row);

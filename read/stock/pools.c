@@ -48,8 +48,8 @@ count_lost (gompd_space_t *space, const struct gompd_stock_thread *primary,
       /* A new worker's slot is garbage until it has started.  One that has
 	 taken up its orders may have called pthread_exit.  */
       ompd_rc_t rc = gompd_read_thr (space, thr, &worker);
-      if (gompd_is_fatal (rc))
-	return rc;
+      if (gompd_is_fatal (rc) || (team != 0 && primary->has_full_team))
+	CHECK_RET (rc);
       *lost += (rc == ompd_rc_ok && is_gone (worker, primary, team, i)
 		&& (team == 0 || worker->next_function != 0
 		    || worker->native != NULL));
@@ -138,6 +138,7 @@ note_full_teams (const gompd_snapshot_t *snapshot)
 ompd_rc_t
 gompd_find_lost_threads (gompd_snapshot_t *snapshot)
 {
+  ompd_rc_t damage = ompd_rc_ok;
   note_full_teams (snapshot);
   for (size_t i = 0; i < snapshot->threads.count; i++)
     {
@@ -145,8 +146,9 @@ gompd_find_lost_threads (gompd_snapshot_t *snapshot)
 	  = (const void *) snapshot->records->threads.at[i];
       if (thread != NULL && thread->confirmed == ompd_rc_ok
 	  && !thread->base.worker && thread->pool != 0)
-	CHECK_FATAL (check_pool (snapshot, thread));
+	CHECK_ROW (damage, check_pool (snapshot, thread));
     }
+  snapshot->process.whole &= damage == ompd_rc_ok;
   for (size_t i = 0; i < snapshot->regions.count; i++)
     if (snapshot->regions.at[i].generator == ompd_generator_parallel)
       CHECK_FATAL (check_members (snapshot, i, &snapshot->process.whole));
