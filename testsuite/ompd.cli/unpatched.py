@@ -176,7 +176,7 @@ OTHERS = {
         "^Note: .* whether the process has forked",
     ),
     (OWNERLESS, "background"): (
-        r"\AWaiting: .* cannot move; only Thread 2, which is in poll, might wake them",
+        r"\AWaiting: .* not moved; only Thread 2, which is in poll, might wake them",
         f"is in poll +listen_for_news at {here('poll (NULL')}",
         *(r"a\s+deadlock:\s+take\s+these\s+locks", owners(".*"), NOT_STUCK),
     ),

@@ -160,7 +160,7 @@ def _unproven(narrator: Narrator, finding: Finding) -> Account:
         waker = "a signal handler, if the program has one,"
     else:
         waker = f"the handler for {_signal_name(finding.value)}"
-    subject = sentence(asleep, "[is|are] asleep and cannot move")
+    subject = sentence(asleep, "[is|are] asleep and [has|have] not moved")
     them = words.agree(len(asleep), "[it|them]")
     message = f"Waiting: {subject}; only {waker} might wake {them}."
     # A straggler's account has told of the sleepers already.
