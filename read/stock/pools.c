@@ -28,12 +28,26 @@ is_gone (const struct gompd_stock_thread *worker,
   return team != 0 && worker->seat.number != 0 && primary->has_full_team;
 }
 
+/* Give in *THR what TEAM names as its member NUMBER.  */
+
+static ompd_rc_t
+find_member (gompd_space_t *space, ompd_addr_t team, uint64_t number,
+	     ompd_addr_t *thr)
+{
+  ompd_addr_t releases;
+  CHECK_RET (GET_VALUE (space, team, gomp_team, ordered_release, &releases));
+  CHECK_RET (GET_POINTER (space, releases, number, thr));
+  *thr -= OFFSET (space, gomp_thread, release);
+  return ompd_rc_ok;
+}
+
 /* Add to *LOST those workers from FIRST up to END in the pool of PRIMARY that
-   only a fork can have taken.  TEAM is the one that they serve, or 0.  */
+   only a fork can have taken.  REGION is its outermost, or null.  */
 
 static ompd_rc_t
 count_lost (gompd_space_t *space, const struct gompd_stock_thread *primary,
-	    ompd_addr_t team, uint64_t first, uint64_t end, uint64_t *lost)
+	    const struct gompd_activity *region, uint64_t first, uint64_t end,
+	    uint64_t *lost)
 {
   ompd_addr_t list;
   CHECK_SOUND (end <= GOMPD_MAX_THREADS);
@@ -42,8 +56,13 @@ count_lost (gompd_space_t *space, const struct gompd_stock_thread *primary,
   for (uint64_t i = first; i < end; i++)
     {
       struct gompd_stock_thread *worker;
-      ompd_addr_t thr;
+      ompd_addr_t thr, member = 0;
       CHECK_RET (GET_POINTER (space, list, i, &thr));
+
+      /* Not every team is drawn from the pool.  */
+      if (region != NULL && i < region->number)
+	CHECK_RET (find_member (space, region->key, i, &member));
+      ompd_addr_t team = member != 0 && member == thr ? region->key : 0;
 
       /* A new worker's slot is garbage until it has started.  One that has
 	 taken up its orders may have called pthread_exit.  */
@@ -69,16 +88,16 @@ check_pool (gompd_snapshot_t *snapshot,
       GET_VALUE (space, primary->pool, gomp_thread_pool, threads_used, &used));
   CHECK_RET (
       GET_VALUE (space, primary->pool, gomp_thread_pool, threads_size, &size));
-  const struct gompd_activity *oldest = primary->base.records.at;
-  while (primary->seat.level > 0 && oldest->kind != GOMPD_PARALLEL)
-    oldest++;
-  ompd_addr_t team = primary->seat.level > 0 ? oldest->key : 0;
-  CHECK_RET (count_lost (space, primary, team, 1, used, &lost));
+  const struct gompd_activity *region
+      = primary->seat.level > 0 ? primary->base.records.at : NULL;
+  while (region != NULL && region->kind != GOMPD_PARALLEL)
+    region++;
+  CHECK_RET (count_lost (space, primary, region, 1, used, &lost));
   if (lost == 0)
     return ompd_rc_ok;
 
   /* A smaller team has dismissed the others, who never heard.  */
-  CHECK_FATAL (count_lost (space, primary, 0, used, size, &lost));
+  CHECK_FATAL (count_lost (space, primary, NULL, used, size, &lost));
   snapshot->records->lost_pool = primary->pool;
   snapshot->process.forked = snapshot->process.has_lost_pool = true;
   snapshot->process.lost_threads = lost;
@@ -101,17 +120,14 @@ check_members (gompd_snapshot_t *snapshot, int64_t region, bool *is_known)
   for (int64_t i = 1; i < snapshot->regions.at[region].size && *is_known; i++)
     {
       struct gompd_stock_thread *member;
-      ompd_addr_t releases, release;
+      ompd_addr_t thr;
       if (gompd_member_of (snapshot, region, i) != GOMPD_NONE)
 	continue;
       *is_known = false;
       if (is_forming)
 	break;
-      CHECK_RET (GET_VALUE (space, extra->team, gomp_team, ordered_release,
-			    &releases));
-      CHECK_RET (GET_POINTER (space, releases, i, &release));
-      CHECK_RET (gompd_read_thr (
-	  space, release - OFFSET (space, gomp_thread, release), &member));
+      CHECK_RET (find_member (space, extra->team, i, &thr));
+      CHECK_RET (gompd_read_thr (space, thr, &member));
       *is_known = is_gone (member, primary, extra->team, i);
     }
   return ompd_rc_ok;

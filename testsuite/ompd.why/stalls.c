@@ -305,6 +305,16 @@ make_pool (void)
   work = 1;
 }
 
+/* A team of one leaves the pool's workers in their old seats.  */
+
+static void
+alone_beside_pool (void)
+{
+  make_pool ();
+#pragma omp parallel num_threads(1)
+  own_lock ();
+}
+
 static void
 fork_then_region (void)
 {
@@ -984,6 +994,7 @@ main (int, char **argv)
     CASE (skipped_ordered_loop),
     CASE (unposted_static),
     CASE (unposted_dynamic),
+    CASE (alone_beside_pool),
     CASE (fork_then_region),
     CASE (fork_then_pause),
     CASE (fork_in_worker),
