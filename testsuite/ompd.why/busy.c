@@ -173,6 +173,19 @@ nested (void)
 #pragma omp taskwait
 }
 
+/* New workers get the memory of those that a smaller team has dismissed.  */
+
+static void
+resizes (void)
+{
+  static const int sizes[] = { 5, 2, 1, 4, 1, 3, 6, 2 };
+  for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+#pragma omp parallel num_threads(sizes[i])
+#pragma omp parallel num_threads(ME == 0 ? 2 : 1)
+#pragma omp critical
+    sched_yield ();
+}
+
 static void *
 use_locks (void *)
 {
@@ -196,8 +209,8 @@ int
 main (int, char **argv)
 {
   static const struct named_case cases[]
-      = { CASE (locks),	  CASE (barriers),    CASE (tasks),	CASE (events),
-	  CASE (ordered), CASE (doacross),    CASE (cancelled), CASE (nested),
-	  CASE (pools),	  CASE (nested_teams) };
+      = { CASE (locks),	  CASE (barriers), CASE (tasks),       CASE (events),
+	  CASE (ordered), CASE (doacross), CASE (cancelled),   CASE (nested),
+	  CASE (pools),	  CASE (resizes),  CASE (nested_teams) };
   return run_case (cases, sizeof cases / sizeof *cases, argv[1]);
 }

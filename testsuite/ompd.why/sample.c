@@ -298,6 +298,7 @@ watch_busy (space_t *space, int stops, bool has_witnesses)
       char *story = tell_findings (snapshot);
       set_scene ("stop %d, \"%s\"", i, story);
       expect (!stuck_finding (snapshot), "accused");
+      expect (!strstr (story, "forked-child"), "a fork is made up");
       with_waits += check_rows (snapshot) > 0;
       if (is_unpatched)
 	check_invariants (space, &target);
