@@ -73,12 +73,14 @@ list_threads (gompd_snapshot_t *snapshot, bool *are_all)
   return ompd_rc_ok;
 }
 
-/* Is THREAD in the runtime at a place where its chains may be half changed? */
+/* May THREAD be where its chains are half changed?  Without frames, the
+   runtime may have called whatever it is in.  */
 
 static bool
 may_be_changing (const struct gompd_stock_thread *thread)
 {
-  return thread->marks.is_inside && !gompd_is_waiting (thread);
+  return (thread->marks.is_inside || !thread->marks.has_frames)
+	 && !gompd_is_waiting (thread);
 }
 
 /* What cannot be known of a thread is no damage.  */
@@ -96,8 +98,9 @@ finish_thread (gompd_snapshot_t *snapshot, int64_t index)
       || (thread->confirmed == ompd_rc_error && may_be_changing (thread)))
     {
       row->status = ompd_rc_ok;
-      row->state = may_be_changing (thread) ? ompt_state_overhead
-					    : ompt_state_undefined;
+      row->state = thread->marks.is_inside && may_be_changing (thread)
+		       ? ompt_state_overhead
+		       : ompt_state_undefined;
       return;
     }
   facts->is_held_up = (row->status == ompd_rc_ok && thread->rest.stays
