@@ -135,15 +135,21 @@ static resolver_t *const resolvers[] = {
   [gompd_wait_doacross] = resolve_doacross,
 };
 
+/* A nested team's worker names the pool too, but never goes there.  It is
+   about to end, and its primary thread may be waiting for that.  */
+
 static ompd_rc_t
 note_if_parked (gompd_snapshot_t *snapshot, int64_t thread)
 {
-  ompd_addr_t pool = 0;
-  if (snapshot->threads.at[thread].state == ompt_state_idle)
-    CHECK_RET (GET_VALUE (snapshot->base.space,
-			  snapshot->records->threads.at[thread]->thr,
-			  gomp_thread, thread_pool, &pool));
-  snapshot->thread_facts.at[thread].is_parked = pool != 0;
+  gompd_space_t *space = snapshot->base.space;
+  uint64_t pool, level;
+  if (snapshot->threads.at[thread].state != ompt_state_idle)
+    return ompd_rc_ok;
+  ompd_addr_t thr = snapshot->records->threads.at[thread]->thr;
+  CHECK_RET (GET_VALUE (space, thr, gomp_thread, thread_pool, &pool));
+  CHECK_RET (GET_VALUE (space, thr + OFFSET (space, gomp_thread, ts),
+			gomp_team_state, level, &level));
+  snapshot->thread_facts.at[thread].is_parked = pool != 0 && level <= 1;
   return ompd_rc_ok;
 }
 
