@@ -27,9 +27,8 @@
 #define APPEND(list)                                               \
   ((list).at = grown ((list).at, (list).count, sizeof *(list).at), \
    &(list).at[(list).count++])
-#define FOR_EACH(item, list)                      \
-  for (__typeof__ (&*(list).at) item = (list).at; \
-       item != (list).at + (list).count; item++)
+#define FOR_EACH(item, list) \
+  for (__auto_type item = (list).at; item != (list).at + (list).count; item++)
 
 /* Each question is answered with rows, which last until the next.  */
 struct row
@@ -132,9 +131,8 @@ extern struct row *add_row (struct look *, const char *name, const char *file);
 extern int compare_starts (const void *, const void *);
 extern void *covering (const void *, size_t count, size_t size, uint64_t);
 /* The element of LIST whose range has ADDRESS, or NULL.  */
-#define COVERING(list, address)                                \
-  ((__typeof__ ((list).at)) covering ((list).at, (list).count, \
-				      sizeof *(list).at, address))
+#define COVERING(list, address) \
+  covering ((list).at, (list).count, sizeof *(list).at, address)
 /* Add a row with NAME, FILE and the numbers that follow.  */
 #define ROW(look, name, file, ...)                                           \
   memcpy (add_row (look, name, file)->numbers, (uint64_t[6]){ __VA_ARGS__ }, \
