@@ -257,12 +257,10 @@ def why_json(*target, **options):
     return json.loads(gompd("why", "--json", *map(str, target), **options).stdout)
 
 
-def agree(name, *target):
-    """Check that libdw and gdb give the same report on TARGET."""
-    texts = [
-        json.dumps(why_json(*target, env={"GOMPD_HOST": host}), indent=1).splitlines()
-        for host in ("libdw", "gdb")
-    ]
+def agree(name, *target, but="$^"):
+    """Check that libdw and gdb give the same report on TARGET, BUT for a pattern."""
+    reports = [why_json(*target, env={"GOMPD_HOST": host}) for host in ("libdw", "gdb")]
+    texts = [re.sub(but, "", json.dumps(x, indent=1)).splitlines() for x in reports]
     differences = "\n".join(difflib.unified_diff(*texts, "libdw", "gdb", lineterm=""))
     is_report = any('"summary"' in line for line in texts[0])
     check(f"{name}: both hosts agree", is_report and not differences, differences)

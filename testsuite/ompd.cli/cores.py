@@ -8,6 +8,7 @@ import signal
 from pathlib import Path
 
 from as_user import (
+    GDB_ALONE,
     GOMPD,
     RUNTIME_DIR,
     build,
@@ -85,12 +86,9 @@ else:
     text = why(waiting, cut(whole, whole.stat().st_size - 20000))
     shows("without its last 20 KB", text, "truncated", "^status 2$", never=["no crash"])
     filtered = kernel_core(program, "filtered", signal.SIGQUIT, contents="0x10")
-    shows(
-        "a core without the heap",
-        why(program, filtered),
-        "^status 2$",
-        never=["no crash"],
-    )
+    for name, host in ("", {}), (", in gdb", GDB_ALONE):
+        text = why(program, filtered, env=host)
+        shows(f"a core without the heap{name}", text, "^status 2$", never=["no crash"])
     crashing = build("crash-in-task.c", "-O2")
     text = why(crashing, kernel_core(crashing, "crashed"))
     explains("a kernel core of a crash", text, r"\ACrash.*update_cell", r"main \(\)")

@@ -170,7 +170,10 @@ for level in LEVELS:
     if program is not None:
         _, text, _ = in_gdb([program], "run", "omp why", "gcore core")
         if has_libdw():
-            agree(f"an exception {level}", program, "core")
+            # One address has both lines, and gdb 13 and 18 choose differently.
+            first = at("escaping-exception.cc", "for_all (int")
+            either = f"({first}|{at('escaping-exception.cc', 'omp parallel')})"
+            agree(f"an exception {level}", program, "core", but=either)
         shows(
             f"an exception leaves a region {level}",
             text,

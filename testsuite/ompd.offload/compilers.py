@@ -37,7 +37,8 @@ def parse(table):
         )
     }
     size_of = dict(struct.iter_unpack("<2I", table[sizes:][: 8 * size_count]))
-    access = re.findall(r"X \((\d+), (\w+), \w+,\s+([^)]+)\)", DEFINITIONS)
+    ours = re.sub(r"#define GOMPD_STOCK_.*", "", DEFINITIONS)
+    access = re.findall(r"X \((\d+), (\w+), \w+,\s+([^)]+)\)", ours)
     size_list = DEFINITIONS.partition("#define GOMPD_SIZES")[2].partition("\n")[0]
     return (
         {

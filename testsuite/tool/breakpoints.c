@@ -106,7 +106,10 @@ check_breakpoint (struct thread *thread, int breakpoint)
       expect (own->bracket == NULL || options.corpus_stops != 0,
 	      "a begin has no end");
       if (thread->lwp == thread->process->pid)
-	notes->main_thread_is_open = breakpoint == THREAD_BEGIN;
+	{
+	  notes->main_thread_is_open = breakpoint == THREAD_BEGIN;
+	  notes->main_thread_has_ended = breakpoint == THREAD_END;
+	}
       return;
     }
 
@@ -166,7 +169,9 @@ check_brackets (struct thread *thread)
 void
 check_thread_exit (struct thread *thread)
 {
-  expect (thread->notes->begins == thread->notes->ends,
+  /* The runtime's destructor stops listening for threads that are ending.  */
+  expect (thread->notes->begins == thread->notes->ends
+	      || thread->process->notes->main_thread_has_ended,
 	  "the thread has passed %d begins and %d ends", thread->notes->begins,
 	  thread->notes->ends);
   check_ended_region (thread->notes);

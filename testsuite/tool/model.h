@@ -52,7 +52,7 @@ struct process_notes
   space_t *space;
   struct entity entities[MAX_ENTITIES];
   truth_t last_entity;
-  bool main_thread_is_open;
+  bool main_thread_is_open, main_thread_has_ended;
   /* It may still be within fork, where the parent's threads are listed.  */
   bool just_forked;
   /* For stepping: the program's own code, and the lock to watch.  */

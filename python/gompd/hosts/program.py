@@ -3,13 +3,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
 
-from gompd import elf, proc, runtime_symbols
+from gompd import proc, runtime_symbols
 from gompd.dump import Dump
 from gompd.model import code
 from gompd.model.code import Frame, Module
@@ -176,28 +175,9 @@ class Program:
     def file_of(self, module: Module) -> str:
         return module.path
 
-    @functools.cached_property
-    def _runtime_symbols(self) -> dict[Module, dict[str, int]]:
-        found = {}
-        for module in self.runtimes:
-            with (
-                contextlib.suppress(OSError, elf.NotElf),
-                elf.File(module.path) as file,
-            ):
-                bias = 0 if file.type == elf.ET_EXEC else self.load_bias(module)
-                if bias is not None:
-                    symbols = runtime_symbols.of_file(file).items()
-                    found[module] = {name: bias + address for name, address in symbols}
-        return found
-
     def address_in(self, runtime: Module, name: str) -> int | None:
         """Return where RUNTIME itself defines NAME, in its newest version."""
-        symbols = self._runtime_symbols.get(runtime, {})
-        # The host may have the file's debug information, or the file itself.
-        if name in symbols or (symbols and not name.startswith("gomp_")):
-            return symbols.get(name)
-        address = self.address_of(name)
-        return address if address and self.module_at(address) is runtime else None
+        raise NotImplementedError
 
     @functools.cached_property
     def unpatched(self) -> list[int]:

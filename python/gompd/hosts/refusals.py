@@ -62,6 +62,13 @@ def _what_hides_runtime(program: Program) -> str:
         return f"{_truncation(dump)}."
     if not any(module.is_program for module in program.modules()):
         return 'gdb does not know the program; name it with "file PROGRAM".'
+    # gdb finds the libraries by a list on the heap.
+    has_libraries = any(module.name.startswith("lib") for module in program.modules())
+    if dump is not None and not (has_libraries or program.is_static()):
+        return (
+            "the core file lacks the list of the program's libraries; set "
+            "/proc/PID/coredump_filter to 0x33, and dump it again."
+        )
     return _UNLOADED if program.runs_unloaded_code() else ""
 
 

@@ -101,7 +101,7 @@ class Runtime(queries.Runtime):
     def __init__(self, layout: int, cleanup: contextlib.ExitStack) -> None:
         self.layout, self.known_icvs = layout, _known_icvs(layout)
         self.space, self.cleanup = ctypes.c_void_p(), cleanup
-        self.context, status = ctypes.c_void_p(layout or 1), None
+        self.context, failures = ctypes.c_void_p(layout or 1), []
         for self.library in _candidates():
             if not layout:
                 return
@@ -110,11 +110,13 @@ class Runtime(queries.Runtime):
             if status == OK:
                 self.release_later("ompd_rel_address_space_handle", self.space)
                 return
-        if status is None:
+            failures.append(status)
+        if not failures:
             raise CannotLook(
                 f"cannot load {gompd.runtime_dir}/{NAME}; install gompd again."
             )
-        raise self.unreadable(status)
+        # Only our own library's reason is sure to be about the runtime.
+        raise self.unreadable(failures[0])
 
     def call(self, routine: str, *arguments: object) -> int:
         with callbacks.serving(self.layout, self.read_device):

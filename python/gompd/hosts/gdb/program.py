@@ -7,7 +7,7 @@ import contextlib
 import functools
 
 import gdb
-from gompd import CannotLook
+from gompd import CannotLook, elf, runtime_symbols
 from gompd.hosts import program, refusals
 from gompd.hosts.gdb import branches, debugger, held_signal, modules, symbols
 from gompd.hosts.gdb.threads import Thread
@@ -90,6 +90,29 @@ class Program(program.Program):
 
     def layouts(self) -> list[int]:
         return self._layouts
+
+    @functools.cached_property
+    def _runtime_symbols(self) -> dict[Module, dict[str, int]]:
+        found = {}
+        for module in self.runtimes:
+            with (
+                contextlib.suppress(OSError, elf.NotElf),
+                elf.File(module.path) as file,
+            ):
+                bias = 0 if file.type == elf.ET_EXEC else self.load_bias(module)
+                if bias is not None:
+                    symbols = runtime_symbols.of_file(file).items()
+                    found[module] = {name: bias + address for name, address in symbols}
+        return found
+
+    def address_in(self, runtime: Module, name: str) -> int | None:
+        """gdb finds a name in one file only, so read the runtime's own."""
+        symbols = self._runtime_symbols.get(runtime, {})
+        # gdb may have the file's debug information, or the file itself.
+        if name in symbols or (symbols and not name.startswith("gomp_")):
+            return symbols.get(name)
+        address = self.address_of(name)
+        return address if address and self.module_at(address) is runtime else None
 
     def functions_at(self, address: int) -> list[Function]:
         # gdb gives an inlined function the line of its call.
