@@ -131,6 +131,25 @@ bottom_task (const struct walk *walk)
 			 : 0;
 }
 
+/* A tool may copy what is read without frames, and only then unwind.  The
+   tasks that were put aside for TASK are among its ancestors, so read those.
+ */
+
+static ompd_rc_t
+read_ancestors (gompd_space_t *space, struct gompd_struct task)
+{
+  const int max_depth = 4096;
+  for (int depth = 0; depth < max_depth
+		      && (FIELD (&task, gomp_task, kind)
+			  != CONSTANT (space, GOMP_TASK_IMPLICIT));
+       depth++)
+    {
+      ompd_addr_t parent = FIELD (&task, gomp_task, parent);
+      CHECK_RET (GET_STRUCT (space, parent, gomp_task, &task));
+    }
+  return ompd_rc_ok;
+}
+
 static ompd_rc_t
 add_deferred (struct walk *walk, const struct gompd_struct *task)
 {
@@ -141,6 +160,8 @@ add_deferred (struct walk *walk, const struct gompd_struct *task)
 	  || (is_in_passing (walk) && mark->callee != function)))
     mark = NULL;
   ompd_addr_t below = mark ? mark->put_aside : 0;
+  if (!walk->thread->marks.has_frames)
+    CHECK_FATAL (read_ancestors (walk->space, *task));
 
   struct gompd_activity activity
       = { .address = mark ? mark->low : loose_bound (walk),

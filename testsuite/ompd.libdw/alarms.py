@@ -3,6 +3,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 from as_user import (
@@ -52,6 +53,7 @@ def tables(report):
 with running(build("recursive-tasks.c", "-O2")) as process:
     wait_until(lambda: len(thread_states(process.pid)) == 3)
     for number in range(LOOKS):
+        time.sleep(0.05)
         process.send_signal(signal.SIGSTOP)
         wait_until(lambda: {state for state, _ in thread_states(process.pid)} == {"T"})
         copied, core = why_json(process.pid), gcore(process.pid, "stopped.core")
