@@ -12,9 +12,11 @@ from as_user import (
     build,
     check,
     running,
+    settle,
     shows,
     thread_states,
     wait_until,
+    write_source,
 )
 from as_user import why_with_status as why
 
@@ -58,3 +60,15 @@ for level in LEVELS:
     examine(f"stuck {level}", ours, "stuck", "Deadlock", "mesh->guard")
     examine(f"busy {level}", ours, "busy", "Waiting", "by its address.*gompd gdb -p")
     examine(f"busy {level}, started without gompd", [program], "busy", "waits for")
+
+# The note that there is no runtime does not keep gdb from naming a mutex.
+NO_OPENMP = """#include <pthread.h>
+#include <stdlib.h>
+struct mesh { long cells; pthread_mutex_t guard; };
+int main (void) {
+  struct mesh *mesh = calloc (1, sizeof *mesh);
+  for (;;) pthread_mutex_lock (&mesh->guard);
+}"""
+with running(build(write_source("plain.c", NO_OPENMP), "-Wl,--as-needed")) as process:
+    settle(process.pid)
+    shows("no OpenMP", why(process.pid), "for mesh->guard", "no OpenMP runtime")

@@ -116,7 +116,7 @@ def _may_be_rebuilt(program: Program, module: Module) -> bool:
     return False
 
 
-def _doubts_about_files(program: Program) -> list[str]:
+def doubts_about_files(program: Program) -> list[str]:
     files = [module for module in program.modules() if module.path.startswith("/")]
     changed = [module.path for module in files if program.was_replaced(module)]
     newer = [
@@ -151,7 +151,7 @@ def notes(program: Program, unread: Sequence[Module], is_bare: bool) -> list[str
     refused = (
         [why_none(program)] if is_bare else [_why_unread(program, m) for m in ours]
     )
-    return refused + _doubts_about_files(program)
+    return refused + doubts_about_files(program)
 
 
 def unreadable(program: Program, layout: int, status: int) -> CannotLook:

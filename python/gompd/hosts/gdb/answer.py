@@ -11,7 +11,7 @@ import gdb
 import gompd
 from gompd import CannotLook, proc, report
 from gompd.explain import why
-from gompd.hosts import questions
+from gompd.hosts import questions, refusals
 from gompd.hosts.gdb import debugger, process
 
 
@@ -47,7 +47,7 @@ def _look(pid: int | None, task: report.Record) -> report.Record:
     with process.examine(process.FINDINGS) as seen:
         if "questions" not in task:
             return why.make_report(seen, task["full"])
-        if seen.notes() and seen.host.is_live:
+        if seen.host.is_live and refusals.doubts_about_files(seen.host):
             raise CannotLook("gdb lacks the files that the process has loaded.")
         return {"answers": questions.answers(seen, task["questions"])}
 
