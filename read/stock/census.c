@@ -209,15 +209,10 @@ suggest_primary (gompd_space_t *space, ompd_addr_t team, ompd_addr_t pool,
 	  space, outer.team + OFFSET (space, gomp_team, prev_ts), &outer));
       CHECK_SOUND (outer.level < level);
     }
-  if (outer.level == 0)
-    {
-      CHECK_RET (GET_VALUE (space, pool, gomp_thread_pool, threads, &list));
-      return GET_POINTER (space, list, 0, thr);
-    }
-  CHECK_RET (GET_VALUE (space, outer.team, gomp_team, ordered_release, &list));
-  CHECK_RET (GET_POINTER (space, list, outer.number, thr));
-  *thr -= OFFSET (space, gomp_thread, release);
-  return ompd_rc_ok;
+  if (outer.level != 0)
+    return gompd_member_thr (space, outer.team, outer.number, thr);
+  CHECK_RET (GET_VALUE (space, pool, gomp_thread_pool, threads, &list));
+  return GET_POINTER (space, list, 0, thr);
 }
 
 /* Give in *REGION the activity of TEAM in the stock's LAST_PRIMARY, or null.
@@ -251,11 +246,9 @@ static ompd_rc_t
 join_team (gompd_space_t *space, struct gompd_stock_thread *thread)
 {
   struct gompd_activity *member = &thread->base.records.at[0], *region;
-  ompd_addr_t releases, release;
-  CHECK_RET (
-      GET_VALUE (space, member->key, gomp_team, ordered_release, &releases));
-  CHECK_RET (GET_POINTER (space, releases, member->number, &release));
-  if (release != thread->base.thr + OFFSET (space, gomp_thread, release))
+  ompd_addr_t thr;
+  CHECK_RET (gompd_member_thr (space, member->key, member->number, &thr));
+  if (thr != thread->base.thr)
     return ompd_rc_unavailable;
   CHECK_RET (find_region (space, member->key, thread->pool, &region));
   if (region == NULL)

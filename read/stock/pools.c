@@ -28,19 +28,6 @@ is_gone (const struct gompd_stock_thread *worker,
   return team != 0 && worker->seat.number != 0 && primary->has_full_team;
 }
 
-/* Give in *THR what TEAM names as its member NUMBER.  */
-
-static ompd_rc_t
-find_member (gompd_space_t *space, ompd_addr_t team, uint64_t number,
-	     ompd_addr_t *thr)
-{
-  ompd_addr_t releases;
-  CHECK_RET (GET_VALUE (space, team, gomp_team, ordered_release, &releases));
-  CHECK_RET (GET_POINTER (space, releases, number, thr));
-  *thr -= OFFSET (space, gomp_thread, release);
-  return ompd_rc_ok;
-}
-
 /* Add to *LOST those workers from FIRST up to END in the pool of PRIMARY that
    only a fork can have taken.  REGION is its outermost, or null.  */
 
@@ -61,7 +48,7 @@ count_lost (gompd_space_t *space, const struct gompd_stock_thread *primary,
 
       /* Not every team is drawn from the pool.  */
       if (region != NULL && i < region->number)
-	CHECK_RET (find_member (space, region->key, i, &member));
+	CHECK_RET (gompd_member_thr (space, region->key, i, &member));
       ompd_addr_t team = member != 0 && member == thr ? region->key : 0;
 
       /* A new worker's slot is garbage until it has started.  One that has
@@ -126,7 +113,7 @@ check_members (gompd_snapshot_t *snapshot, int64_t region, bool *is_known)
       *is_known = false;
       if (is_forming)
 	break;
-      CHECK_RET (find_member (space, extra->team, i, &thr));
+      CHECK_RET (gompd_member_thr (space, extra->team, i, &thr));
       CHECK_RET (gompd_read_thr (space, thr, &member));
       *is_known = is_gone (member, primary, extra->team, i);
     }

@@ -71,17 +71,14 @@ static ompd_rc_t
 name_semaphore (gompd_space_t *space, struct gompd_stock_thread *thread)
 {
   struct gompd_struct task;
-  ompd_addr_t releases, release = 0;
+  ompd_addr_t release = 0;
   if (!thread->rest.stays || thread->task == 0
       || (thread->rest.word.value & INT32_MAX) != 0)
     return ompd_rc_ok;
   CHECK_RET (GET_STRUCT (space, thread->task, gomp_task, &task));
   if (thread->seat.level > 0)
-    {
-      CHECK_RET (GET_VALUE (space, thread->seat.team, gomp_team,
-			    ordered_release, &releases));
-      CHECK_RET (GET_POINTER (space, releases, thread->seat.number, &release));
-    }
+    CHECK_RET (gompd_member_release (space, thread->seat.team,
+				     thread->seat.number, &release));
   if (rests_on (thread, release, 0)
       || rests_on (thread, FIELD (&task, gomp_task, detach), 0)
       || rests_on (thread, FIELD (&task, gomp_task, taskwait),
