@@ -62,12 +62,17 @@ def tracer(pid: int) -> int:
     return int(fields(f"{live_dir(pid)}/status").get("TracerPid", 0))
 
 
-def _signal_mask(status: dict[str, str], name: str) -> int:
-    return int(status.get(name, "0"), 16)
+def _signal_mask(status: bytes, name: bytes) -> int:
+    # With many threads, taking each status apart would be a tenth of a look.
+    return int(status.partition(b"\n%s:" % name)[2].partition(b"\n")[0] or b"0", 16)
+
+
+def _pending(status: bytes) -> int:
+    return _signal_mask(status, b"SigPnd") | _signal_mask(status, b"ShdPnd")
 
 
 def handles(pid: int, number: int) -> bool:
-    return bool(_signal_mask(fields(f"/proc/{pid}/status"), "SigCgt") >> number - 1 & 1)
+    return bool(_signal_mask(read(f"/proc/{pid}/status"), b"SigCgt") >> number - 1 & 1)
 
 
 def signals(pid: int) -> tuple[int, int] | None:
@@ -77,9 +82,9 @@ def signals(pid: int) -> tuple[int, int] | None:
         if line.startswith(b"signal: "):
             due |= 1 << int(line.split()[1].partition(b"/")[0]) >> 1
     for lwp in lwps(pid):
-        if status := fields(f"{thread_dir(pid, lwp)}/status"):
-            caught = _signal_mask(status, "SigCgt")
-            due |= _signal_mask(status, "SigPnd") | _signal_mask(status, "ShdPnd")
+        if status := read(f"{thread_dir(pid, lwp)}/status"):
+            caught = _signal_mask(status, b"SigCgt")
+            due |= _pending(status)
     return None if caught is None else (caught, due)
 
 
@@ -100,9 +105,9 @@ def start_of_mapping(pid: int, address: int) -> int:
 def has_signal_to_handle(pid: int) -> bool:
     """Tell whether a handler would run now, were the process not stopped."""
     for lwp in lwps(pid):
-        status = fields(f"{thread_dir(pid, lwp)}/status")
-        pending = _signal_mask(status, "SigPnd") | _signal_mask(status, "ShdPnd")
-        if pending & _signal_mask(status, "SigCgt") & ~_signal_mask(status, "SigBlk"):
+        status = read(f"{thread_dir(pid, lwp)}/status")
+        taken = _signal_mask(status, b"SigCgt") & ~_signal_mask(status, b"SigBlk")
+        if _pending(status) & taken:
             return True
     return False
 

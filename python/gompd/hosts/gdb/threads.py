@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import gdb
 from gompd.hosts import program
@@ -23,6 +23,8 @@ _REGISTERS = {
 # The flags, and the registers that a call preserves, by gompd.h's numbers.
 _FLAGS = {EM_X86_64: (49, "eflags"), EM_AARCH64: (33, "cpsr")}
 _PRESERVED = {EM_X86_64: (3, 6, 7, *range(12, 16)), EM_AARCH64: (*range(19, 30), 31)}
+# Only x86-64 keeps the number of the system call apart.  Outside one it is negative.
+_SYSTEM_CALL, _NO_CALL = "orig_rax", 1 << 31
 
 
 def _signal_from(info: gdb.Value) -> Signal:
@@ -38,43 +40,46 @@ class Thread(program.Thread):
         self._sites, self._program = sites, sites.program
         self.has_stopped_last = thread is gdb.selected_thread()
 
-    def _register(self, name: str) -> int | None:
-        with contextlib.suppress(gdb.error, ValueError):
+    def _read(
+        self, names: Iterable[str], frame: gdb.Frame | None = None
+    ) -> dict[str, int]:
+        """Return those of the registers NAMES that FRAME, or the newest, has."""
+        found, mask = {}, (1 << 8 * debugger.pointer_size()) - 1
+        with contextlib.suppress(gdb.error):
             debugger.switch_to(self.handle)
-            return debugger.as_address(gdb.newest_frame().read_register(name))
-        return None
+            frame = frame or gdb.newest_frame()
+            for name in names:
+                # This runs for each register of each thread, and "with" is slower.
+                try:  # noqa: SIM105
+                    found[name] = int(frame.read_register(name)) & mask
+                except (gdb.error, ValueError):
+                    pass
+        return found
 
     def ids(self) -> tuple[int, int]:
         with contextlib.suppress(RuntimeError):
             return debugger.as_number(self.handle.handle()), self.lwp
         # There is no libthread_db, as from outside a container.
         is_x86_64 = self._program.machine == EM_X86_64
-        pthread = self._register("fs_base") if is_x86_64 else None
+        pthread = self._read(["fs_base"]).get("fs_base") if is_x86_64 else None
         return pthread or 0, self._program.inner_id(self.lwp)
 
     def registers(self) -> Registers:
         if self._program.machine not in _REGISTERS:
             return Registers({})
         names, pointer_names = _REGISTERS[self._program.machine]
-        numbered = [*enumerate(names), _FLAGS[self._program.machine]]
-        values = ((number, self._register(name)) for number, name in numbered)
-        known = {number: value for number, value in values if value is not None}
-        pointer = next(filter(None, map(self._register, pointer_names)), 0)
-        return Registers(known, pointer, self._call())
+        numbered = dict([*enumerate(names), _FLAGS[self._program.machine]])
+        found = self._read([*numbered.values(), *pointer_names, _SYSTEM_CALL])
+        known = {n: found[name] for n, name in numbered.items() if name in found}
+        pointer = next(filter(None, map(found.get, pointer_names)), 0)
+        call = found.get(_SYSTEM_CALL, _NO_CALL)
+        return Registers(known, pointer, call if call < _NO_CALL else None)
 
     def frame_registers(self, frame: Frame) -> dict[int, int]:
-        names, found = _REGISTERS[self._program.machine][0], {}
-        debugger.switch_to(self.handle)
-        for number in _PRESERVED[self._program.machine]:
-            with contextlib.suppress(gdb.error):
-                value = frame.handle.read_register(names[number])
-                found[number] = debugger.as_address(value)
-        return found
-
-    def _call(self) -> int | None:
-        """Return what only x86-64 keeps apart: the system call that it is in."""
-        number = self._register("orig_rax")
-        return number if number is not None and number < 1 << 31 else None
+        names = _REGISTERS[self._program.machine][0]
+        numbers = {names[n]: n for n in _PRESERVED[self._program.machine]}
+        found = self._read(numbers, frame.handle)
+        return {numbers[name]: value for name, value in found.items()}
 
     def signal(self) -> Signal | None:
         with contextlib.suppress(gdb.error):
