@@ -17,6 +17,13 @@ class Interrupted(CannotLook):
     """A signal has told gompd itself to stop."""
 
 
+def reason_for(error: Exception) -> str:
+    """Return what to tell the user of a look that ERROR has ended."""
+    if isinstance(error, CannotLook):
+        return str(error)
+    return f'internal error, {error!r}; "gompd gdb" may still help.'
+
+
 def complain(message: object) -> None:
     from gompd import words
 

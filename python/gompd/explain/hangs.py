@@ -142,10 +142,11 @@ def barrier_mismatch(narrator: Narrator, finding: Finding) -> Account:
     else:
         gone = counted(finding.value, "thread")
         gone += agree(finding.value, " of the team [has|have] exited")
-        cure = "do not call pthread_exit or pthread_cancel inside a parallel region."
+        calls = "pthread_exit or pthread_cancel"
         if narrator.process.unpatched:
             gone += ", or stayed in the parent of a fork,"
-            cure = cure.replace("pthread_exit", "fork, pthread_exit")
+            calls = f"fork, {calls}"
+        cure = f"do not call {calls} inside a parallel region."
     waits = sentence(waiting, "[waits|wait]") if waiting else "The team waits"
     message = (
         f"Deadlock: {waits} at a barrier{in_place(narrator, waiting)}, "

@@ -6,7 +6,7 @@ from __future__ import annotations
 import _signal
 import os
 
-from gompd import CannotLook
+from gompd import CannotLook, reason_for
 from gompd.looks.child import Child
 from gompd.looks.subjects import Subject
 
@@ -40,12 +40,8 @@ class Native(Child):
 
         try:
             result = native_report.make(self._subject, self._full)
-        except CannotLook as error:
-            result = {"error": str(error)}
         except Exception as error:
-            result = {
-                "error": f'internal error, {error!r}; "gompd gdb" may still help.'
-            }
+            result = {"error": reason_for(error)}
         if result is not None:
             with open(answer, "w") as file:
                 file.write(json.dumps(result))

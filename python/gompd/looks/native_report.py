@@ -21,7 +21,8 @@ def _open(subject: Subject) -> Program:
     given = subject.program if subject.pid is None else None
     host = Program(subject.core, given, subject.root, subject.home)
     # A program that was started through the loader counts as one of its libraries.
-    if given in [host.file_of(m) for m in host.modules() if not m.is_program]:
+    libraries = (host.file_of(m) for m in host.modules() if not m.is_program)
+    if given is not None and given in libraries:
         return Program(subject.core, None, subject.root, subject.home)
     if subject.program is None and host.main is not None:
         subject.program = subject.root + host.path

@@ -64,12 +64,10 @@ def answer(runtime_dir: str, descriptor: int, pid: int | None) -> None:
         task = json.loads(file.readline())
     try:
         result = _look(pid, task)
-    except CannotLook as error:
-        result = {"error": str(error)}
     except (gdb.error, OSError) as error:
         result = {"error": f"gdb could not read the program: {error}"}
     except Exception as error:
-        result = {"error": f'internal error, {error!r}; "gompd gdb" may still help.'}
+        result = {"error": gompd.reason_for(error)}
     with open(descriptor, "w") as file:
         file.write(json.dumps(result))
     if "error" not in result:
