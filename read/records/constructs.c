@@ -72,13 +72,10 @@ gompd_find_member (gompd_space_t *space, struct gompd_spot region,
 
   /* The team's pointer is garbage until a new worker has started, so the
      worker must confirm it.  */
-  ompd_addr_t releases, release;
-  CHECK_RET (GET_VALUE (space, gompd_team_of (space, region), gomp_team,
-			ordered_release, &releases));
-  CHECK_RET (GET_POINTER (space, releases, thread_num, &release));
-  CHECK_RET (gompd_find_thread (space, GOMPD_BY_THR,
-				release - OFFSET (space, gomp_thread, release),
-				&found.thread));
+  ompd_addr_t thr;
+  CHECK_RET (gompd_member_thr (space, gompd_team_of (space, region),
+			       thread_num, &thr));
+  CHECK_RET (gompd_find_thread (space, GOMPD_BY_THR, thr, &found.thread));
   CHECK_RET (gompd_load_stack (space, found.thread));
   found.index = 0;
   if (found.thread->depth == 0 || !gompd_is (found, GOMPD_MEMBER)

@@ -160,7 +160,7 @@ find_team (gompd_space_t *space, struct gompd_thread *thread)
   if (team == 0 || (has_served && FIELD (&state, gomp_team_state, level) > 1))
     return ompd_rc_unavailable;
 
-  ompd_addr_t pool, primary, releases, release;
+  ompd_addr_t pool, primary, thr;
   CHECK_RET (GET_VALUE (space, thread->thr, gomp_thread, thread_pool, &pool));
   if (pool == 0)
     return ompd_rc_unavailable;
@@ -174,9 +174,8 @@ find_team (gompd_space_t *space, struct gompd_thread *thread)
       || thread_num >= region->number)
     return ompd_rc_unavailable;
 
-  CHECK_RET (GET_VALUE (space, team, gomp_team, ordered_release, &releases));
-  CHECK_RET (GET_POINTER (space, releases, thread_num, &release));
-  if (release != thread->thr + OFFSET (space, gomp_thread, release))
+  CHECK_RET (gompd_member_thr (space, team, thread_num, &thr));
+  if (thr != thread->thr)
     return ompd_rc_unavailable;
 
   thread->guest = (struct gompd_activity){ .key = key,

@@ -4,6 +4,7 @@
 #include "read/records/state.h"
 #include "read/records/constructs.h"
 #include "read/records/stack.h"
+#include "read/records/threads.h"
 
 static const struct gompd_state waits[GOMPD_KINDS] = {
 #define WAIT(kind, name, what) \
@@ -77,11 +78,10 @@ semaphore_state (gompd_space_t *space, struct gompd_spot task,
     }
 
   struct gompd_spot region = gompd_region_at (task);
-  ompd_addr_t releases, release, loop;
+  ompd_addr_t release, loop;
   CHECK_SOUND (gompd_in_team (region));
-  CHECK_RET (GET_VALUE (space, gompd_team_of (space, region), gomp_team,
-			ordered_release, &releases));
-  CHECK_RET (GET_POINTER (space, releases, gompd_thread_num (task), &release));
+  CHECK_RET (gompd_member_release (space, gompd_team_of (space, region),
+				   gompd_thread_num (task), &release));
   CHECK_SOUND (semaphore == release);
   CHECK_RET (GET_VALUE (space, gompd_team_state_of (space, task),
 			gomp_team_state, work_share, &loop));

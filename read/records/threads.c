@@ -333,6 +333,28 @@ gompd_find_primary (gompd_space_t *space, ompd_addr_t address,
   return add_thread (space->registry, &fresh, found);
 }
 
+/* Give in *RELEASE the semaphore that TEAM lists for its member NUMBER.  */
+
+ompd_rc_t
+gompd_member_release (gompd_space_t *space, ompd_addr_t team, uint64_t number,
+		      ompd_addr_t *release)
+{
+  ompd_addr_t releases;
+  CHECK_RET (GET_VALUE (space, team, gomp_team, ordered_release, &releases));
+  return GET_POINTER (space, releases, number, release);
+}
+
+/* Give in *THR the gomp_thread of that member, which must be a worker.  */
+
+ompd_rc_t
+gompd_member_thr (gompd_space_t *space, ompd_addr_t team, uint64_t number,
+		  ompd_addr_t *thr)
+{
+  CHECK_RET (gompd_member_release (space, team, number, thr));
+  *thr -= OFFSET (space, gomp_thread, release);
+  return ompd_rc_ok;
+}
+
 /* Give the *COUNT listed threads in *THREADS, which last until the next
    search.  With an error, they are the ones before the damage.  */
 

@@ -3,6 +3,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "read/stock/census.h"
+#include "read/records/threads.h"
 #include "read/stock/marks.h"
 #include "read/stock/nesting.h"
 #include "read/stock/rest.h"

@@ -3,6 +3,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "read/stock/pools.h"
+#include "read/records/threads.h"
 #include "read/stock/census.h"
 
 /* WORKER is what is now where member NUMBER of TEAM was, or of any of

@@ -132,28 +132,6 @@ gompd_new_cpu (gompd_space_t *space)
   return cpu;
 }
 
-/* Give in *RELEASE the semaphore that TEAM lists for its member NUMBER.  */
-
-static inline ompd_rc_t
-gompd_member_release (gompd_space_t *space, ompd_addr_t team, uint64_t number,
-		      ompd_addr_t *release)
-{
-  ompd_addr_t releases;
-  CHECK_RET (GET_VALUE (space, team, gomp_team, ordered_release, &releases));
-  return GET_POINTER (space, releases, number, release);
-}
-
-/* Give in *THR the gomp_thread of that member, which must be a worker.  */
-
-static inline ompd_rc_t
-gompd_member_thr (gompd_space_t *space, ompd_addr_t team, uint64_t number,
-		  ompd_addr_t *thr)
-{
-  CHECK_RET (gompd_member_release (space, team, number, thr));
-  *thr -= OFFSET (space, gomp_thread, release);
-  return ompd_rc_ok;
-}
-
 /* Is ADDRESS where a routine at STACK_POINTER may save a register?  */
 
 static inline bool

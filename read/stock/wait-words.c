@@ -2,6 +2,7 @@
    SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1  */
 
 #include "read/stock/wait-words.h"
+#include "read/records/threads.h"
 
 /* Each of these fills in the wait of THREAD, if its word is of their kind.  */
 typedef ompd_rc_t namer_t (gompd_space_t *, struct gompd_stock_thread *thread);
