@@ -142,6 +142,17 @@ def oddities(waiting, stuck):
     check("exit status 2", done.returncode == 2)
 
 
+def runs_without_ranks(waiting, stuck):
+    """A user runs a program again and again, and keeps the directory."""
+    (crashed,) = outcome("sh", "-c", "kill -SEGV $$").reports
+    directory = new_directory()
+    for year, report in enumerate([crashed, stuck, stuck, waiting], 2001):
+        time = f"{year}-01-01T00:00:00Z"
+        put(directory, report, None, str(year), job=None, ranks=None, time=time)
+    text = gompd("why", directory).stdout
+    shows("the latest proof leads", text, rf"\A.*{CYCLE}\n", r"^Process .*\(2003-")
+
+
 def several_pids():
     with contextlib.ExitStack() as stack:
         pids = [
@@ -157,4 +168,5 @@ waiting, stuck = slurm_step()
 job_script()
 many(waiting, stuck)
 oddities(waiting, stuck)
+runs_without_ranks(waiting, stuck)
 several_pids()

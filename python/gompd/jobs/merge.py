@@ -14,8 +14,12 @@ from gompd.jobs import ranks, reports, roll_call, stays
 _MAX_ENTRIES = 20
 
 
+def _explanation(record: report.Record) -> list[str]:
+    return list(map(words.printable, reports.lines(record)))
+
+
 class _Entry:
-    """The processes with the same facts.  Only the first one's report is kept."""
+    """The processes with the same facts.  Only one of their reports is kept."""
 
     def __init__(self, first: gist.Gist, record: report.Record) -> None:
         self.gist = first
@@ -24,8 +28,10 @@ class _Entry:
         self.is_proven = reports.is_proven(record)
         self.is_examined = report.is_conclusive(record)
         self.is_in_mpi = stays.call_in(record) is not None
-        self.explanation = list(map(words.printable, reports.lines(record)))
+        self.explanation = _explanation(record)
         self.processes: list[report.Record] = []
+        # Of the latest proof among the files of processes that are no ranks.
+        self.proof_time = ""
 
     def oddness(self) -> tuple[object, ...]:
         lowest = min(process["rank"] or 0 for process in self.processes)
@@ -55,7 +61,9 @@ class _Job:
         return [] if is_proven else self.calls.findings(self.size)
 
     def ordered(self) -> list[_Entry]:
-        return sorted(self.entries.values(), key=_Entry.oddness)
+        """Nothing tells runs without ranks apart, so the latest proof leads."""
+        entries = sorted(self.entries.values(), key=_Entry.oddness)
+        return sorted(entries, key=lambda entry: entry.proof_time, reverse=True)
 
     def missing(self) -> list[int]:
         seen = {p["rank"] for entry in self.entries.values() for p in entry.processes}
@@ -92,6 +100,9 @@ class Merge:
         job = self._jobs.get(batch["job"]) or _Job(batch["job"])
         key = told.facts, len(told.threads)
         entry = job.entries.get(key) or _Entry(told, record)
+        is_lone = file and batch["job"] is None and batch["rank"] is None
+        if is_lone and batch["time"] > entry.proof_time and reports.is_proven(record):
+            entry.explanation, entry.proof_time = _explanation(record), batch["time"]
         if batch["rank"] is not None and "error" not in record:
             job.calls.add(batch["rank"], stays.call_in(record))
         job.has_peers |= batch["reason"] == "peer"
