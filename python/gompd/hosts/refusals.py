@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from gompd import CannotLook, cures, words
 from gompd.binding import header
 from gompd.dump import Dump
-from gompd.hosts.program import STACK_POINTERS, Program
+from gompd.hosts.program import PROGRAM_COUNTERS, STACK_POINTERS, Program
 from gompd.model.code import Module
 
 _SYSROOT_CURE = (
@@ -22,6 +22,7 @@ _UNLOADED = (
     "dlclose unloads libgomp under its workers; call omp_pause_resource_all before "
     "dlclose, or link the closed library with -Wl,-z,nodelete."
 )
+_LOADING = "the program is still loading its libraries; look again in a moment."
 
 
 class FitsNoTable(CannotLook):
@@ -48,6 +49,16 @@ def _why_unread(program: Program, module: Module) -> str:
     return f"{name} {fault}; {cures.use_our_runtime(module)}."
 
 
+def _is_in_loader(program: Program) -> bool:
+    """Tell whether a live process has one thread, and that runs the loader's code."""
+    threads = program.threads() if program.is_live else ()
+    if len(threads) != 1 or program.machine not in PROGRAM_COUNTERS:
+        return False
+    address = threads[0].registers().values.get(PROGRAM_COUNTERS[program.machine])
+    module = program.module_at(address) if address else None
+    return module is not None and module.name.startswith("ld-")
+
+
 def _what_hides_runtime(program: Program) -> str:
     """Return why the process may have had a runtime that does not show, if so."""
     missing = program.missing_libraries()
@@ -66,6 +77,8 @@ def _what_hides_runtime(program: Program) -> str:
     names = (module.name for module in program.modules())
     has_libraries = any(name.startswith(("lib", "ld-musl")) for name in names)
     if dump is not None and not (has_libraries or program.is_static()):
+        if program.is_live:
+            return _LOADING
         return (
             "the core file lacks the list of the program's libraries; set "
             "/proc/PID/coredump_filter to 0x33, and dump it again."
@@ -175,6 +188,9 @@ def unreadable(program: Program, layout: int, status: int) -> CannotLook:
         )
     if status == header.ompd_rc_nomem:
         return CannotLook("there is not enough memory; look on a larger machine.")
+    # The layout table has pointers, which are wrong until the loader relocates them.
+    if _is_in_loader(program):
+        return CannotLook(_LOADING)
     return CannotLook(
         f"the data of {name} is damaged or unreadable (OMPD error {status}); "
         'gdb\'s "thread apply all bt" may still help.'

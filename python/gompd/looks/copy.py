@@ -95,13 +95,14 @@ def _attempt(
     pid: int,
     copy: int,
     options: list[str],
+    runtimes: list[str],
     since: float | None,
     meanwhile: Meanwhile | None,
 ) -> int:
     """Have the copier write to COPY, and return its exit status."""
     program = f"{gompd.runtime_dir}/{_COPIER}"
     options = options + ["-p"] * (meanwhile is not None)
-    command = [program, *options, str(pid), *runtime_symbols.of_process(pid)]
+    command = [program, *options, str(pid), *runtimes]
     hurry, release = os.pipe(), os.pipe()
     with contextlib.ExitStack() as cleanup:
         for descriptor in (*hurry, release[0]):
@@ -143,7 +144,13 @@ def take(
     # Another look can win the race for the process, and be over before we ask.
     for _ in range(20):
         await_turn(pid)
-        status = _attempt(pid, copy, options, since, meanwhile)
+        runtimes = runtime_symbols.of_process(pid)
+        os.ftruncate(copy, 0)
+        os.lseek(copy, 0, os.SEEK_SET)
+        status = _attempt(pid, copy, options, runtimes, since, meanwhile)
+        # The copy lacks the data of a libgomp that was loaded just before the stop.
+        if not status and set(runtime_symbols.of_process(pid)) - set(runtimes):
+            continue
         if status != errno.EPERM or proc.is_refused(pid):
             break
     if status in (errno.EPERM, errno.EACCES):

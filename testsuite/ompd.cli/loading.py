@@ -1,0 +1,52 @@
+# A look at a program that has only just been started.
+# SPDX-License-Identifier: GPL-3.0-or-later WITH GCC-exception-3.1
+
+import os
+import platform
+import sys
+from pathlib import Path
+
+from as_user import (
+    GOMPD,
+    RUNTIME_DIR,
+    build,
+    execute,
+    hung,
+    running,
+    settle,
+    shows,
+    unsupported,
+    why_with_status,
+)
+
+PROGRAM = build("lock-cycle.c", "-O2")
+# The loader waits for ever to open this.
+os.mkfifo("pipe.so")
+
+stages = {"before any library": "./pipe.so"}
+if platform.machine() in ("x86_64", "aarch64"):
+    stages["before libgomp is relocated"] = f"{RUNTIME_DIR}/libgomp.so.1:./pipe.so"
+else:
+    unsupported("the loader's code is recognised only on x86-64 and AArch64")
+
+for stage, preload in stages.items():
+    with running(PROGRAM, env={"LD_PRELOAD": preload}) as process:
+        settle(process.pid)
+        for host, env in ("the default host", {}), ("gdb", {"GOMPD_HOST": "gdb"}):
+            text = why_with_status(process.pid, env=env)
+            shows(f"{stage}, with {host}", text, "still loading", "^status 2")
+os.unlink("pipe.so")
+
+# As if libgomp were loaded between the search for it and the stop.
+LATE = f"""
+import sys
+sys.path.insert(0, {str(Path(GOMPD).parents[1] / "gdb-python")!r})
+from gompd import cli, runtime_symbols
+real, answers = runtime_symbols.of_process, [[]]
+runtime_symbols.of_process = lambda pid: answers.pop() if answers else real(pid)
+cli.main(*sys.argv[1:])
+"""
+START = sys.executable, "-c", LATE, GOMPD, "../runtime/lib", "", "default", "default"
+with hung(PROGRAM) as pid:
+    done = execute(*START, "why", str(pid))
+shows("loaded just before the stop", done.stdout + done.stderr, "holds checking_lock")
