@@ -20,6 +20,7 @@ from as_user import (
 )
 
 PROGRAM = build("lock-cycle.c", "-O2")
+PACKAGES = str(Path(GOMPD).parents[1] / "gdb-python")
 # The loader waits for ever to open this.
 os.mkfifo("pipe.so")
 
@@ -40,7 +41,7 @@ os.unlink("pipe.so")
 # As if libgomp were loaded between the search for it and the stop.
 LATE = f"""
 import sys
-sys.path.insert(0, {str(Path(GOMPD).parents[1] / "gdb-python")!r})
+sys.path.insert(0, {PACKAGES!r})
 from gompd import cli, runtime_symbols
 real, answers = runtime_symbols.of_process, [[]]
 runtime_symbols.of_process = lambda pid: answers.pop() if answers else real(pid)
@@ -50,3 +51,19 @@ START = sys.executable, "-c", LATE, GOMPD, "../runtime/lib", "", "default", "def
 with hung(PROGRAM) as pid:
     done = execute(*START, "why", str(pid))
 shows("loaded just before the stop", done.stdout + done.stderr, "holds checking_lock")
+
+# As if Python, which "gompd run" begins as, had become the program after the copy.
+AFTER_EXEC = f"""
+import sys, types
+sys.path.insert(0, {PACKAGES!r})
+from gompd import interpreter
+from gompd.hosts import python_threads
+interpreter.view = lambda *_: sys.exit("py-spy is run")
+python = types.SimpleNamespace(
+    is_live=True, core=True, pid=int(sys.argv[1]), address_of=lambda _: 0x1000
+)
+print("threads:", python_threads.describe(python, [], None).threads)
+"""
+with hung(PROGRAM) as pid:
+    done = execute(sys.executable, "-c", AFTER_EXEC, str(pid))
+shows("py-spy is kept from it", done.stdout + done.stderr, r"\Athreads: \[\]$")

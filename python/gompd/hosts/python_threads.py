@@ -5,13 +5,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gompd import interpreter
+from gompd import interpreter, proc
 from gompd.hosts.program import Program, Thread
 from gompd.model.code import Site
 
 
+def _is_still_python(program: Program) -> bool:
+    """The process may have become another program since it was copied.
+
+    py-spy would then start that with --version, to learn which Python it is.
+    """
+    mark = program.address_of(interpreter.MARK)
+    return bool(mark and proc.start_of_mapping(program.pid, mark))
+
+
 def _view(program: Program) -> interpreter.View:
     if program.is_live:
+        if not _is_still_python(program):
+            return interpreter.View([], "", False)
         # Without a copy, it is gdb that holds the process.
         return interpreter.view(program.pid, program.core is None)
     if program.core is not None:
