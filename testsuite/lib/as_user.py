@@ -88,6 +88,15 @@ def compiler_for(source):
     return shlex.split(os.environ[f"OMPD_{language}"])
 
 
+def can_build(*flags):
+    """Tell whether the C compiler has FLAGS.  GCC may lack LTO and the sanitizers."""
+    command = *compiler_for("x.c"), *flags, "-xc", "-", "-o", "can-build"
+    if execute(*command, input="int main (void) { return 0; }").returncode == 0:
+        return True
+    unsupported(f"needs a compiler that has {' '.join(flags)}")
+    return False
+
+
 @functools.cache
 def build(source, *flags, name=None):
     """Compile SOURCE, by default a scenario.  Return None without its compiler."""

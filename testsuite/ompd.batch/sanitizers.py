@@ -7,6 +7,7 @@ from as_user import (
     PATIENCE,
     at,
     build,
+    can_build,
     check,
     execute,
     settle,
@@ -44,6 +45,8 @@ QUIET = {
 
 for sanitizer in "address", "thread":
     flag = f"-fsanitize={sanitizer}"
+    if not can_build(flag):
+        continue
     program = build(SOURCE, flag)
     if execute(program, "well", env=QUIET).returncode != 7:
         unsupported(f"{flag} does not work here")

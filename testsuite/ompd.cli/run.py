@@ -13,6 +13,7 @@ from as_user import (
     GOMPD,
     RUNTIME_DIR,
     build,
+    can_build,
     check,
     execute,
     gompd,
@@ -228,6 +229,8 @@ for flags in (
     ["-fsanitize=address"],
     ["-static-libasan", "-fsanitize=address"],
 ):
+    if not can_build(*flags):
+        continue
     for report in [], ["--report", "."]:
         forks = build(FORKS, *flags)
         alone, allowed = execute(forks), gompd(*ALLOWING, *report, forks)

@@ -3,7 +3,7 @@
 
 import re
 
-from as_user import LEVELS, at, check, in_gdb, session, shows
+from as_user import LEVELS, at, can_build, check, in_gdb, session, shows
 from inspecting import RUNTIMES, program
 
 TO_PAUSE = "break pause_here", "run"
@@ -86,6 +86,8 @@ for runtime, start in RUNTIMES.items():
         )
 
 for flags, answer in (["-O2"], r"^4 +5  "), (["-O2", "-flto"], r"-fno-lto"):
+    if not can_build(*flags):
+        continue
     session(
         f"a copy is not its original, {flags[-1]}",
         [program("orphan.c", *flags)],
