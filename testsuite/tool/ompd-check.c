@@ -81,7 +81,8 @@ plant_breakpoints (struct process *process)
 }
 
 /* Check that the first library in ompd_dll_locations that can be loaded is
-   the one that this tool is linked with.  */
+   the one that this tool is linked with.  The last but one does not count: it
+   is in the prefix, where "make install" may have put another copy.  */
 
 static void
 check_locations (struct process *process)
@@ -94,6 +95,11 @@ check_locations (struct process *process)
        && name != 0;
        entry += sizeof name)
     {
+      uint64_t next[2] = { 0 };
+      tracee_read (process, entry + sizeof name, sizeof next, next);
+      if (next[0] != 0 && next[1] == 0)
+	continue;
+
       char path[4096] = "";
       tracee_read (process, name, sizeof path - 1, path);
       library = dlopen (path, RTLD_LAZY);
