@@ -17,6 +17,7 @@ from as_user import (
     check,
     execute,
     gompd,
+    has_libdw,
     in_gdb,
     shows,
     unsupported,
@@ -262,6 +263,11 @@ if os.environ["OMPD_STANDALONE"] == "1":
         shutil.copytree(Path(GOMPD).parent.parent / part, f"partial/{part}")
     result = execute("partial/bin/gompd", "run", "true")
     shows("a missing runtime", result.stderr, r"\Agompd: .*is missing; install")
+
+# Inside GCC, installing libdw would not be enough.
+if not has_libdw() and os.uname().machine == "x86_64":
+    text = gompd("profile", "--", "true").stderr
+    shows("a profile without libdw", text, r"\Agompd: .*libdw-dev.*outside GCC")
 
 for arguments, status, pattern in (
     (["--help"], 0, r"^Usage: gompd run"),

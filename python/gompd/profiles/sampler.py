@@ -45,7 +45,7 @@ def load() -> ctypes.CDLL:
     if (loaded := library.load()) is None:
         raise CannotLook(
             "sampling needs elfutils' libdw, and gompd was built without it or cannot "
-            "load it; install libdw-dev and build again."
+            "load it; install libdw-dev, and build gompd by itself, outside GCC's tree."
         )
     for name, (result, *arguments) in _SIGNATURES.items():
         routine = getattr(loaded, f"gompd_sampler_{name}")
