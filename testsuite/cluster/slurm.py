@@ -89,6 +89,15 @@ def watched():
     text = killed("barrier", "--timeout", "6", "--kill-at-timeout")
     shows("the timeout's reports", text, MISMATCH)
 
+    Path("contained").mkdir()
+    watch = GOMPD, "run", "--report", "contained", "--kill-if-stuck"
+    with step(*SRUN, "-K", "env", "PATH=/none", *watch, PROGRAM, "deadlock") as srun:
+        output = srun.communicate(timeout=100)[0]
+    check("without scancel, srun -K ends the step", srun.returncode == 137, output)
+    shows(
+        "and there are reports", why_with_status("contained"), r"\Arank 2: lock cycle"
+    )
+
     Path("alone").mkdir()
     shell = f"gompd run --report alone --kill-if-stuck '{DEADLOCK}'; echo went on"
     shows("a step of one task", execute("srun", "sh", "-c", shell).stdout, "went on")

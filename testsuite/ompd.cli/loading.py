@@ -47,7 +47,8 @@ real, answers = runtime_symbols.of_process, [[]]
 runtime_symbols.of_process = lambda pid: answers.pop() if answers else real(pid)
 cli.main(*sys.argv[1:])
 """
-START = sys.executable, "-c", LATE, GOMPD, "../runtime/lib", "", "default", "default"
+TO_RUNTIME = os.path.relpath(RUNTIME_DIR, Path(GOMPD).parent)
+START = sys.executable, "-c", LATE, GOMPD, TO_RUNTIME, "", "default", "default"
 with hung(PROGRAM) as pid:
     done = execute(*START, "why", str(pid))
 shows("loaded just before the stop", done.stdout + done.stderr, "holds checking_lock")

@@ -106,8 +106,8 @@ class Session:
         profile = self._sampler.profile()
         if profile.pid != self._pid:
             others = [x for x in _with_runtimes(self._pid) if x != profile.pid]
-            rest = f", and not {words.series([*map(str, others)])}" if others else ""
-            profile.notes = [
-                f"this is process {profile.pid}, which descends from {self._pid}{rest}."
-            ]
+            note = f"this is process {profile.pid}, which descends from {self._pid}"
+            if others:
+                note += f"; not shown: {words.series([*map(str, others)])}"
+            profile.notes = [f"{note}."]
         return profile, self._sampler.process
