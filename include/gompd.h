@@ -79,7 +79,9 @@ typedef struct gompd_native_thread
   /* One more than the number of the system call that it is in.  */
   uint64_t system_call;
   /* REGISTERS[N] has DWARF's register N, if bit N is set here.  The flags
-     count as 49 on x86-64, and as 33 on AArch64.  */
+     count as 49 on x86-64, and as 33 on AArch64.  A runtime with records
+     needs only the program counter, and the number, the result and four
+     arguments of a system call.  */
   uint64_t known_registers;
   const uint64_t *registers;
   /* Newest first.  The first eight tell what it sleeps in.  A runtime that

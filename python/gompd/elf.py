@@ -194,8 +194,10 @@ class Image:
                 yield SymbolTable(offset, size, names, versions * (kind == SHT_DYNSYM))
 
     def _is_old_version(self, table: SymbolTable, number: int) -> bool:
-        found = self.rows("H", table.versions + 2 * number, 2 * bool(table.versions))
-        return any(version & VERSYM_HIDDEN for (version,) in found)
+        if not table.versions:
+            return False
+        found = self.read(table.versions + 2 * number, 2).ljust(2, b"\0")
+        return bool(struct.unpack(self._order + "H", found)[0] & VERSYM_HIDDEN)
 
     def symbols(
         self, pattern: re.Pattern[bytes], keys: list[bytes]

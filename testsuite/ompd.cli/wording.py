@@ -22,7 +22,8 @@ def make(kind, /, **values):
     row = kind()
     for name in kind.__annotations__:
         setattr(row, name, None)
-    vars(row).update(values)
+    for name, value in values.items():
+        setattr(row, name, value)
     return row
 
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 import os
 
 import gdb
-from gompd import CannotLook
+from gompd import CannotLook, collector
 from gompd.commands import base
 
 
@@ -29,6 +29,7 @@ class Why(base.Command):
     name = "omp why"
     keywords = ("-json", "-no-values")
 
+    @collector.paused()
     def run(self, argument: str) -> None:
         from gompd import redaction, report
         from gompd.explain import why

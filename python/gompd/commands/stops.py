@@ -8,11 +8,10 @@ from __future__ import annotations
 # This module loads with every gdb.
 import _signal
 import contextlib
-import gc
 from collections.abc import Callable, Iterator
 
 import gdb
-from gompd import CannotLook
+from gompd import CannotLook, collector
 from gompd.commands import base, hooks
 
 # How often each of the user's breakpoints had been hit, when last seen.
@@ -92,21 +91,9 @@ def _on_change(point: gdb.Breakpoint) -> None:
         point.silent = True
 
 
-@contextlib.contextmanager
-def _without_collector() -> Iterator[None]:
-    """Importing makes many objects, and no garbage."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _tell(event: str = "") -> None:
     """With EVENT, gdb says nothing of this stop, so tell all that it would."""
-    with _without_collector():
+    with collector.paused():
         from gompd.commands import stop_line
 
     gdb.write("\n" * bool(event))

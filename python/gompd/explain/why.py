@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from gompd import report, words
-from gompd.explain import conditions, findings, limits, offload, records, values
+from gompd.explain import conditions, findings, limits, offload, records
 from gompd.explain.participants import region_rows, thread_rows, threads_in
 from gompd.explain.phrases import Narrator
 from gompd.model.process import Process
@@ -29,6 +29,9 @@ def _finding(narrator: Narrator, finding: Finding) -> report.Record:
         "bystanders": [records.part(node) for node in finding.bystanders],
     }
     if finding.kind in report.CRASHES:
+        # Only a crash pays for loading what reads variables.
+        from gompd.explain import values
+
         values.add_to(record, narrator.process, finding)
     return record
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import gc
 from collections.abc import Iterator, Sequence
 
 from gompd import CannotLook, interpreter
@@ -154,7 +153,7 @@ class Process(process.Process):
             facts.update(crashes.facts(self.host, thread, self.stack(thread)))
         elif not self.unpatched:
             return facts
-        registers = thread.registers()
+        registers = thread.registers() if self.unpatched else thread.call_registers()
         call = registers.system_call
         facts.update(
             thread_pointer=registers.thread_pointer,
@@ -235,13 +234,3 @@ class Process(process.Process):
 
     def tail_calls(self, start: int, goal: str | int) -> list[Site]:
         return self._jumps.between(start, goal)
-
-
-@contextlib.contextmanager
-def without_collector() -> Iterator[contextlib.ExitStack]:
-    """Give the cleanup for a Process.  The collector would walk each row many times."""
-    with contextlib.ExitStack() as cleanup:
-        if gc.isenabled():
-            gc.disable()
-            cleanup.callback(gc.enable)
-        yield cleanup

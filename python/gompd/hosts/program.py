@@ -54,6 +54,10 @@ class Thread(code.NativeThread):
     def registers(self) -> Registers:
         raise NotImplementedError
 
+    def call_registers(self) -> Registers:
+        """Likewise, but those that describe a system call will do."""
+        return self.registers()
+
     def signal(self) -> Signal | None:
         """Return the signal that it stopped for, if the host has such details."""
         raise NotImplementedError

@@ -17,6 +17,7 @@ class Construct:
 
     function: int
     locate: Callable[[int], Site]
+    __slots__ = "function", "locate"
 
     @property
     def origin(self) -> Site:
@@ -26,6 +27,8 @@ class Construct:
 
 class Node:
     """What can wait, or be waited for."""
+
+    __slots__ = ()
 
 
 def _team(region: Region | None) -> Region | None:
@@ -129,11 +132,14 @@ class Task(Node, Construct):
     loop: Loop | None
     # The address of the variables that it has captured, or 0.
     data: int
+    # The kind and address of each item of its depend clauses.
+    depends: list[tuple[str, int]]
+    predecessors: list[Task]
+    # There may be millions, and a dictionary for each would take four times the room.
+    __slots__ = tuple(__annotations__)
 
     def __init__(self) -> None:
-        # The kind and address of each item of its depend clauses.
-        self.depends: list[tuple[str, int]] = []
-        self.predecessors: list[Task] = []
+        self.depends, self.predecessors = [], []
 
     @property
     def is_explicit(self) -> bool:
@@ -232,6 +238,7 @@ class Edge:
     awaited: Node
     on_cycle: bool
     is_stuck: bool
+    __slots__ = tuple(__annotations__)
 
 
 class Finding:

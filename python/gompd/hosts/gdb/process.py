@@ -8,6 +8,7 @@ import functools
 from collections.abc import Container, Iterator, Sequence
 
 import gdb
+from gompd import collector
 from gompd.hosts import process
 from gompd.hosts.gdb import arguments, cuda, debugger, library, program, threads
 from gompd.interpreter import View
@@ -93,7 +94,8 @@ def examine(
             selection.enter_context(context())
         # To take the address of an array that is not in memory, gdb would call malloc.
         selection.enter_context(debugger.setting("may-call-functions", "off"))
-        cleanup = selection.enter_context(process.without_collector())
+        selection.enter_context(collector.paused())
+        cleanup = selection.enter_context(contextlib.ExitStack())
         natives = (
             loaded.threads()
             if beside is None

@@ -23,6 +23,8 @@ _REGISTERS = {
 # The flags, and the registers that a call preserves, by gompd.h's numbers.
 _FLAGS = {EM_X86_64: (49, "eflags"), EM_AARCH64: (33, "cpsr")}
 _PRESERVED = {EM_X86_64: (3, 6, 7, *range(12, 16)), EM_AARCH64: (*range(19, 30), 31)}
+# The number, the result and four arguments of a system call, and the program counter.
+_OF_CALL = {EM_X86_64: (0, 1, 4, 5, 10, 16), EM_AARCH64: (0, 1, 2, 3, 8, 32)}
 # Only x86-64 keeps the number of the system call apart.  Outside one it is negative.
 _SYSTEM_CALL, _NO_CALL = "orig_rax", 1 << 31
 
@@ -65,10 +67,19 @@ class Thread(program.Thread):
         return pthread or 0, self._program.inner_id(self.lwp)
 
     def registers(self) -> Registers:
-        if self._program.machine not in _REGISTERS:
+        return self._registers(only_call=False)
+
+    def call_registers(self) -> Registers:
+        return self._registers(only_call=True)
+
+    def _registers(self, only_call: bool) -> Registers:
+        if (machine := self._program.machine) not in _REGISTERS:
             return Registers({})
-        names, pointer_names = _REGISTERS[self._program.machine]
-        numbered = dict([*enumerate(names), _FLAGS[self._program.machine]])
+        names, pointer_names = _REGISTERS[machine]
+        if only_call:
+            numbered = {number: names[number] for number in _OF_CALL[machine]}
+        else:
+            numbered = dict([*enumerate(names), _FLAGS[machine]])
         found = self._read([*numbered.values(), *pointer_names, _SYSTEM_CALL])
         known = {n: found[name] for n, name in numbered.items() if name in found}
         pointer = next(filter(None, map(found.get, pointer_names)), 0)
@@ -134,6 +145,8 @@ class Running(Thread):
 
     def registers(self) -> Registers:
         return Registers({}, self._pointer)
+
+    call_registers = registers
 
     def unwind(self) -> Iterator[Frame]:
         return iter(())
