@@ -49,17 +49,19 @@ def printed(text, start):
     return found[0]
 
 
+def workers_of(pid):
+    """Return the processes at or under PID that have started a team."""
+    found = []
+    with contextlib.suppress(OSError):
+        found += [pid] if len(os.listdir(f"/proc/{pid}/task")) > 1 else []
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            found += workers_of(int(child))
+    return found
+
+
 def worker_of(pid):
-    """Wait for the last process at or under PID that has started a team."""
-
-    def with_teams(pid):
-        with contextlib.suppress(OSError):
-            tasks = list(Path(f"/proc/{pid}/task").iterdir())
-            yield from [pid] if len(tasks) > 1 else []
-            for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                yield from with_teams(int(child))
-
-    return wait_until(lambda: list(with_teams(pid)))[-1]
+    """Wait for the last of them."""
+    return wait_until(lambda: workers_of(pid))[-1]
 
 
 @contextlib.contextmanager
