@@ -77,6 +77,8 @@ def killed(mode, *options):
     with step(*command) as srun:
         output = srun.communicate(timeout=100)[0]
     check(f"{options[-1]} ends the step", srun.returncode == 137, output)
+    drained = execute("sinfo", "--noheader", "--list-reasons").stdout
+    check(f"{options[-1]} leaves every node in service", not drained, drained)
     hosts = sorted(path.name.rsplit(".", 2)[0] for path in directory.glob("*.json"))
     wanted = ["node1.rank0", "node1.rank3", "node2.rank1", "node3.rank2"]
     check(f"{options[-1]}: every rank reports", hosts == wanted, hosts)
@@ -93,7 +95,7 @@ def watched():
     watch = GOMPD, "run", "--report", "contained", "--kill-if-stuck"
     with step(*SRUN, "-K", "env", "PATH=/none", *watch, PROGRAM, "deadlock") as srun:
         output = srun.communicate(timeout=100)[0]
-    check("without scancel, srun -K ends the step", srun.returncode == 137, output)
+    shows("without scancel, srun -K ends the step", output, "tasks 0,3: Terminated")
     shows(
         "and there are reports", why_with_status("contained"), r"\Arank 2: lock cycle"
     )

@@ -41,7 +41,11 @@ def slurm_step():
         options = {"options": ["--kill-if-stuck"], "directory": directory}
         odd = outcome(DEADLOCK, env=env, **options)
     asked = (commands / "scancel.called").read_text()
-    check("Slurm is asked to end the step", asked == "--signal=KILL 4711.0\n", asked)
+    shows(
+        "Slurm's controller is to end the step",
+        asked,
+        r"\A--ctld --signal=KILL 4711\.0$",
+    )
     (commands / "scancel.called").unlink()
     shell = {**env, "SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1"}
     outcome(DEADLOCK, env=shell, options=["--kill-if-stuck"])

@@ -80,7 +80,9 @@ def _ask(*command: str) -> list[str]:
 
 
 def end_step(step: str) -> None:
-    _ask("scancel", "--signal=KILL", step)
+    # Without --ctld, scancel has each node terminate the step.  If that reaches one
+    # where the step is just ending, Slurm 22.05 may drain the node.
+    _ask("scancel", "--ctld", "--signal=KILL", step)
 
 
 def _parts(job: str) -> list[tuple[str, list[str]]]:
