@@ -87,15 +87,14 @@ def examine(
     The KEPT threads will stay stopped while the others run.
     """
     loaded = program.stopped()
-    with contextlib.ExitStack() as selection:
-        selection.enter_context(cuda.on_host())
-        selection.enter_context(debugger.keeping_selection())
+    with contextlib.ExitStack() as cleanup:
+        cleanup.enter_context(cuda.on_host())
+        cleanup.enter_context(debugger.keeping_selection())
         for context in debugger.around_looks:
-            selection.enter_context(context())
+            cleanup.enter_context(context())
         # To take the address of an array that is not in memory, gdb would call malloc.
-        selection.enter_context(debugger.setting("may-call-functions", "off"))
-        selection.enter_context(collector.paused())
-        cleanup = selection.enter_context(contextlib.ExitStack())
+        cleanup.enter_context(debugger.setting("may-call-functions", "off"))
+        cleanup.enter_context(collector.paused())
         natives = (
             loaded.threads()
             if beside is None
