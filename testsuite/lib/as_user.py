@@ -143,6 +143,17 @@ def wait_until(condition):
     return result
 
 
+def family(pid):
+    """Return PID and its descendants, the nearest first."""
+    found = [pid]
+    for each in found:
+        with contextlib.suppress(OSError):
+            for task in os.listdir(f"/proc/{each}/task"):
+                with open(f"/proc/{each}/task/{task}/children") as listing:
+                    found += map(int, listing.read().split())
+    return found
+
+
 def thread_states(pid):
     """Return each thread's state, and how often it has gone to sleep."""
     states = []

@@ -6,9 +6,19 @@ import os
 import signal
 from pathlib import Path
 
-from as_user import GOMPD, build, check, gompd, running, shows, wait_until, why_json
+from as_user import (
+    GOMPD,
+    build,
+    check,
+    family,
+    gompd,
+    running,
+    shows,
+    wait_until,
+    why_json,
+)
 from as_user import why_with_status as why
-from hanging import FREE, OURS, STUCK, family, hanging
+from hanging import FREE, OURS, STUCK, hanging
 
 CYCLE = build("lock-cycle.c", "-O0")
 STRAGGLER = build("straggler.c", "-O0")

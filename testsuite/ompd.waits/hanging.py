@@ -13,6 +13,7 @@ from as_user import (
     OF_MACHINE,
     at,
     check,
+    family,
     in_gdb,
     running,
     shows,
@@ -29,16 +30,6 @@ if platform.machine() != "x86_64":
 
 OURS, SYSTEM = (GOMPD, "run"), ()
 STUCK, FREE = "^status 1$", "^status 0$"
-
-
-def family(pid):
-    found = [pid]
-    for each in found:
-        with contextlib.suppress(OSError):
-            for task in os.listdir(f"/proc/{each}/task"):
-                with open(f"/proc/{each}/task/{task}/children") as listing:
-                    found += map(int, listing.read().split())
-    return found
 
 
 def all_sleep(pid):

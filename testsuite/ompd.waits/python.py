@@ -15,6 +15,7 @@ from as_user import (
     at,
     check,
     execute,
+    family,
     gompd,
     in_gdb,
     running,
@@ -26,7 +27,7 @@ from as_user import (
     write_source,
 )
 from as_user import why_with_status as why
-from hanging import FREE, OURS, STUCK, SYSTEM, family, from_core, hanging
+from hanging import FREE, OURS, STUCK, SYSTEM, from_core, hanging
 
 TOOLS = Path(os.environ["OMPD_TOP_BUILDDIR"], "python-tools/bin")
 POOL, GIL = SCENARIOS / "waits/pool-after-fork.py", SCENARIOS / "waits/gil.py"

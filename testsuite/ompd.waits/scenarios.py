@@ -12,13 +12,14 @@ from as_user import (
     build,
     check,
     execute,
+    family,
     gompd,
     has_libdw,
     shows,
     write_source,
 )
 from as_user import why_with_status as why
-from hanging import OURS, STUCK, SYSTEM, family, from_core, hanging, has_kinds
+from hanging import OURS, STUCK, SYSTEM, from_core, hanging, has_kinds
 
 
 def patterns(source, sees_inlined=True):

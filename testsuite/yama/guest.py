@@ -7,7 +7,7 @@ import re
 import select
 from pathlib import Path
 
-from as_user import GOMPD, PATIENCE, execute, running, settle, wait_until
+from as_user import GOMPD, PATIENCE, execute, family, running, settle, wait_until
 
 PROGRAMS = Path(os.environ["PROGRAMS"])
 RUN = GOMPD, "run"
@@ -52,10 +52,9 @@ def printed(text, start):
 def workers_of(pid):
     """Return the processes at or under PID that have started a team."""
     found = []
-    with contextlib.suppress(OSError):
-        found += [pid] if len(os.listdir(f"/proc/{pid}/task")) > 1 else []
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            found += workers_of(int(child))
+    for each in family(pid):
+        with contextlib.suppress(OSError):
+            found += [each] if len(os.listdir(f"/proc/{each}/task")) > 1 else []
     return found
 
 
