@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import time
 
 from gompd import CannotLook
 
@@ -90,6 +91,14 @@ def birth(pid: int) -> bytes | None:
     if not found or (found[STATE] in b"ZX" and int(found[THREADS]) <= 1):
         return None
     return found[START_TIME]
+
+
+def age(pid: int) -> float | None:
+    """Return the seconds since PID was forked, if it lives."""
+    if (ticks := birth(pid)) is None:
+        return None
+    now = time.clock_gettime(time.CLOCK_BOOTTIME)
+    return now - int(ticks) / os.sysconf("SC_CLK_TCK")
 
 
 def name(pid: int) -> str:

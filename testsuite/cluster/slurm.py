@@ -139,7 +139,7 @@ def running_job(daemons):
         )
         check("the job runs on", srun.poll() is None)
         wait_until(lambda: queue("--steps", "-o", "%i") == [f"{srun.job}.0"])
-    script = "srun sleep 3 & sleep 1; gompd why $!; gompd profile $!; wait"
+    script = "srun sleep 9 & sleep 1; gompd why $!; gompd profile $!; wait"
     done = execute(*nodes.on_host("login", "sh", "-c", script))
     for command, text in ("why", done.stdout), ("profile", done.stderr):
         cure = f'no rank on this machine; try "gompd {command} --slurm'

@@ -10,6 +10,7 @@ from as_user import (
     GDB_ALONE,
     GOMPD,
     at,
+    build,
     check,
     compiler_for,
     gompd,
@@ -215,11 +216,30 @@ def profiles():
     check("even work is mostly work", shares["work"] > shares["mpi"], shares)
 
 
+def starting():
+    """As in "mpirun ... & gompd profile $!", where the job is slow to start."""
+    late = "sh", "-c", 'sleep 1; exec "$@"', "sh"
+    rank = build_for("mpich"), "even"
+    mpirun = *LAUNCHERS["mpich"], "-n", "1", *rank, ":", "-n", "1"
+    by_hand = 'export PMI_SIZE=2; PMI_RANK=0 "$0" & sleep 1; PMI_RANK=1 "$0" & wait'
+    for what, command in (
+        ("a launcher that has no ranks yet", (*late, *mpirun, *rank)),
+        ("a rank that has no runtime yet", (*mpirun, *late, *rank)),
+        ("ranks that come one by one", ("sh", "-c", by_hand, build("slow/balanced.c"))),
+    ):
+        with launched(*command, env=ONE_THREAD) as launcher:
+            done = gompd("profile", "--json", "--duration", "3", str(launcher.pid))
+        whole = json.loads(done.stdout).get("whole_job", {"profiles": []})
+        seen = [x["rank"] for x in whole["profiles"]]
+        check(what, seen == [0, 1] and not whole["unreadable"], done.stdout)
+
+
 mismatch()
 finalize()
 healthy()
 proof()
 if has_libdw() and os.uname().machine == "x86_64":
     profiles()
+    starting()
 else:
     unsupported("needs a build with libdw")

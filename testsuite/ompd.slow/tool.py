@@ -280,6 +280,11 @@ check(
 static = build("slow/contention.c", "-static", "-O2")
 check("a static program", kinds(profile(static))[:1] == ["contention"])
 
+for command in "profile", "top":
+    with running("sh", "-c", 'sleep 1; exec "$0"', imbalance, env=TWO) as process:
+        done = gompd(command, "--rate", "600", "--duration", "1", str(process.pid))
+    shows(f"{command} on a script that has just begun", done.stdout, "^Of 2 threads")
+
 with running("sleep", "100") as process:
     REFUSALS = {
         "no OpenMP runtime": ([str(process.pid)], 2),

@@ -20,7 +20,7 @@ from gompd.jobs import census, slurm
 from gompd.profiles import sampler
 from gompd.profiles.child import Child
 from gompd.profiles.crew import Crew
-from gompd.profiles.session import Session
+from gompd.profiles.session import Session, await_ranks, is_starting
 
 DEFAULT_DURATION = 10
 # How much longer than the sampling a node may take.
@@ -190,12 +190,14 @@ def _ranks_for(pid: int) -> list[int]:
 
 def _of_process(pid: int, options: argparse.Namespace) -> None:
     """If PID is a launcher, the session takes its first rank, and a crew the rest."""
+    launcher = pid if is_starting(pid) else None
+    await_ranks(pid)
     launched = _ranks_for(pid)
     session = Session(next(iter(launched), pid), False, options.rate)
     crew, duration = Crew(options.rate), options.duration or DEFAULT_DURATION
     for rank in launched[1:]:
         crew.add(rank, duration)
-    _sample(session, duration, crew, None)
+    _sample(session, duration, crew, launcher)
     _tell(session, crew, options)
 
 

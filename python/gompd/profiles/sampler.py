@@ -54,7 +54,7 @@ def load() -> ctypes.CDLL:
 
 
 class Sampler:
-    """Samples PID, which IS_NEW if we started it.  A RATE of 0 is the default."""
+    """Samples PID, which may still be loading if IS_NEW.  RATE 0 is the default."""
 
     def __init__(self, pid: int, is_new: bool, rate: float) -> None:
         self.pid, self._library = pid, load()

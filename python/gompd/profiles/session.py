@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 from gompd import proc, report, runtime_symbols, words
-from gompd.jobs import ranks
+from gompd.jobs import census, ranks
 from gompd.looks import copy, subjects
 from gompd.model.process import Host
 from gompd.model.profile import Profile
@@ -18,6 +18,7 @@ from gompd.profiles.sampler import Sampler
 INTERRUPTIONS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT
 # A program loads most libraries early, so the first slices are short.
 _FIRST_SLICE, _LONGEST_SLICE = 0.02, 0.5
+_START_SECONDS = 5
 
 
 def _with_runtimes(pid: int) -> list[int]:
@@ -27,17 +28,39 @@ def _with_runtimes(pid: int) -> list[int]:
     return [x for x in proc.descendants(pid) if runtime_symbols.of_process(x)]
 
 
+def is_starting(pid: int) -> bool:
+    """Is PID so new that it may yet load a runtime, or launch ranks?"""
+    age = proc.age(pid)
+    return age is not None and age < _START_SECONDS
+
+
+def _give_time(pid: int) -> bool:
+    """Pause, unless PID has had its time or we are interrupted.  Tell if we did."""
+    if not is_starting(pid) or signal.sigpending() & {*INTERRUPTIONS}:
+        return False
+    time.sleep(_FIRST_SLICE)
+    return True
+
+
+def await_ranks(pid: int) -> None:
+    """Wait while PID is starting, until what it has launched has a runtime."""
+    while not runtime_symbols.of_process(pid) and _give_time(pid):
+        launched = census.ranks_under(pid) or _with_runtimes(pid)
+        if launched and all(map(runtime_symbols.of_process, launched)):
+            return
+
+
 def place_of(pid: int) -> report.Record:
     return {"pid": pid, **ranks.place(ranks.of_process(pid))}
 
 
 class Session:
-    """Samples PID, or a descendant.  Our child may take its time to load a runtime."""
+    """Samples PID, or a descendant.  A new one may take its time to load a runtime."""
 
     def __init__(self, pid: int, is_child: bool, rate: float) -> None:
         self._pid = pid if is_child else subjects.process_of(pid)
         self._sampler_for = functools.lru_cache(None)(
-            lambda x: Sampler(x, is_child, rate)
+            lambda x: Sampler(x, is_child or is_starting(x), rate)
         )
         self._birth = proc.birth(self._pid)
         self._sampler: Sampler | None = None
@@ -47,8 +70,9 @@ class Session:
         self.interruption: signal.struct_siginfo | None = None
         if not is_child:
             copy.await_turn(self._pid)
-            if not self._find_subject():
-                raise self._sampler_for(self._pid).why_not()
+            while not self._find_subject():
+                if not _give_time(self._pid):
+                    raise self._sampler_for(self._pid).why_not()
 
     def _find_subject(self) -> bool:
         for pid in _with_runtimes(self._pid):
