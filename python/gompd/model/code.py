@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
     from gompd.thread_limits import Limit
 
-SYSTEM_HEADERS = "/usr/include/"
+# A toolchain may be in a sysroot, under any prefix, or still where it was built.
+_SYSTEM_HEADER = re.compile(
+    r"/usr/include/|/include/(c\+\+/|g\+\+-v)|/libstdc\+\+-v3/"
+    r"|/lib\w*/gcc[^/]*/[^/]+/[\d.]+/include/|/gcc/include/"
+)
 _SYSTEM = re.compile(
     r"(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\+\+|gfortran|[atl]san)|ld)"
     r"(-[\w.-]+|64)?\.so|system-supplied|gompd-watch"
@@ -23,6 +27,10 @@ _MPI = re.compile(
     r"(lib)?mca_|lib(mpi(ch)?(fort|cxx)?(_(mpifh|usempi|cxx|cray|gnu|intel|ibm)\w*)?"
     r"|open-(pal|rte)|pmi[x2]?|uc[mpst]|fabric|psm(2|_infinipath))[.-]"
 )
+
+
+def is_system_header(file: str) -> bool:
+    return bool(_SYSTEM_HEADER.search(file))
 
 
 class Module:
@@ -54,7 +62,7 @@ class Site:
     def is_system(self) -> bool:
         return (
             (self.module is not None and self.module.is_system)
-            or (self.is_inlined and self.file.startswith(SYSTEM_HEADERS))
+            or (self.is_inlined and is_system_header(self.file))
             or self.function.startswith(("std::", "__gnu_cxx::", "__gthread_"))
         )
 

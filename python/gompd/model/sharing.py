@@ -12,7 +12,7 @@ import functools
 from collections import namedtuple
 
 from gompd.model import stack_need, stitch
-from gompd.model.code import Frame, Site, below_handlers
+from gompd.model.code import Frame, Site, below_handlers, is_system_header
 from gompd.model.positions import oldest_exit
 from gompd.model.process import Process
 from gompd.model.rows import Task, Thread
@@ -44,8 +44,8 @@ class View:
         self.frame, self.thread, self.task = frame, segment.thread, segment.task
         self._process, self._native = process, segment.thread.native
         self._frames = segment.frames
-        # Optimised code may be put down to a line of the C++ library.
-        self.line = 0 if "/include/c++/" in frame.site.file else frame.site.line
+        # Optimised code may be put down to a line of what was inlined into it.
+        self.line = 0 if is_system_header(frame.site.file) else frame.site.line
 
     @functools.cached_property
     def scope(self) -> Scope:

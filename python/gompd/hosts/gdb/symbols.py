@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import gdb
 from gompd.hosts.gdb import debugger
 from gompd.hosts.spelling import is_outlined, source_name
-from gompd.model.code import SYSTEM_HEADERS
+from gompd.model.code import is_system_header
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section ")
@@ -128,7 +128,7 @@ def _lines(function: int) -> Iterator[tuple[str, int]]:
         place = gdb.find_pc_line(address)
         if place.symtab is None or place.last is None:
             return
-        if not line_at(address)[0].startswith(SYSTEM_HEADERS):
+        if not is_system_header(line_at(address)[0]):
             yield line_at(address)
         address = max(place.last, address) + 1
 
@@ -139,7 +139,7 @@ def directive_line(function: int) -> tuple[str, int]:
     block = function_block(function)
     symtab = block.function.symtab if block else gdb.find_pc_line(function).symtab
     # At -O2 several lines share the first address, and the directive's is first.
-    is_header = not block and line_at(function)[0].startswith(SYSTEM_HEADERS)
+    is_header = not block and is_system_header(line_at(function)[0])
     for entry in () if is_header else line_entries(symtab):
         if entry.pc == function and entry.line:
             return debugger.attribute(symtab, "filename"), entry.line
