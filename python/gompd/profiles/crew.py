@@ -13,7 +13,12 @@ from gompd import proc, reason_for, report, runtime_symbols
 from gompd.explain.profiles import record
 from gompd.jobs import census
 from gompd.looks.child import Child, fork
-from gompd.profiles.session import INTERRUPTIONS, Session, place_of
+from gompd.profiles.session import (
+    INTERRUPTIONS,
+    Session,
+    pending_interruptions,
+    place_of,
+)
 
 _POLL_SECONDS, _ANSWER_SECONDS = 0.1, 120
 # Ranks start early, so the search for new ones comes ever more seldom.
@@ -88,7 +93,7 @@ class Crew:
         """The caller has blocked those of INTERRUPTIONS that are to end the wait."""
         for profiler in self._profilers.values():
             while not profiler.wait(_POLL_SECONDS):
-                if signal.sigpending() & {*INTERRUPTIONS}:
+                if pending_interruptions():
                     return
 
     def results(self) -> list[report.Record]:

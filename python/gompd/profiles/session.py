@@ -28,6 +28,10 @@ def _with_runtimes(pid: int) -> list[int]:
     return [x for x in proc.descendants(pid) if runtime_symbols.of_process(x)]
 
 
+def pending_interruptions() -> set[int]:
+    return {*INTERRUPTIONS} & signal.sigpending()
+
+
 def is_starting(pid: int) -> bool:
     """Is PID so new that it may yet load a runtime, or launch ranks?"""
     age = proc.age(pid)
@@ -36,7 +40,7 @@ def is_starting(pid: int) -> bool:
 
 def _give_time(pid: int) -> bool:
     """Pause, unless PID has had its time or we are interrupted.  Tell if we did."""
-    if not is_starting(pid) or signal.sigpending() & {*INTERRUPTIONS}:
+    if not is_starting(pid) or pending_interruptions():
         return False
     time.sleep(_FIRST_SLICE)
     return True
@@ -84,7 +88,7 @@ class Session:
 
     def is_over(self) -> bool:
         """The caller has blocked those of INTERRUPTIONS that are to count."""
-        due = signal.sigpending() & {*INTERRUPTIONS}
+        due = pending_interruptions()
         if due and self.interruption is None:
             self.interruption = signal.sigtimedwait(due, 0)
         if self._sampler is not None:
